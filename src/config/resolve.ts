@@ -1,0 +1,31 @@
+import type { Findings, Given } from './given.ts';
+import { optionOf } from './names.ts';
+import { OPTION_KEYS, type OptionKey, type Settings } from './options.ts';
+
+export type Layer = Partial<Record<OptionKey, Given>>;
+
+/** Where each setting that is not at its default came from. */
+export type Origins = Partial<Record<OptionKey, string>>;
+
+export interface Resolved {
+  readonly settings: Settings;
+  readonly origins: Origins;
+}
+
+/** Later layers win. A mistake counts even where it is overridden, since it would strike once the override goes. */
+export function resolve(layers: readonly Layer[], findings: Findings): Resolved {
+  const settings: Record<string, unknown> = {};
+  const origins: Origins = {};
+  for (const key of OPTION_KEYS) {
+    const { type, initial } = optionOf(key);
+    settings[key] = initial;
+    for (const layer of layers) {
+      const given = layer[key];
+      const value = given && type.read(given, findings);
+      if (!given || value === undefined) continue;
+      settings[key] = value;
+      origins[key] = given.where;
+    }
+  }
+  return { settings: settings as Settings, origins };
+}

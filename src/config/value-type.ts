@@ -1,0 +1,114 @@
+import { BadValue, type Findings, fold, type Given, isBlank, quote, unquote } from './given.ts';
+
+export type JsonSchema = Readonly<Record<string, unknown>>;
+
+/** How one kind of value is read, shown and described to an editor. */
+export interface ValueType<T> {
+  /** Gives undefined only after reporting a problem. */
+  read(given: Given, findings: Findings): T | undefined;
+  print(value: T): string;
+  readonly schema: JsonSchema;
+  /** Repeating the flag adds to the list. */
+  readonly isList?: boolean;
+}
+
+/** A value that is written as one piece of text. */
+export interface Syntax<T> {
+  /** Throws a BadValue. */
+  parse(text: string): T;
+  print(value: T): string;
+  readonly schema: JsonSchema;
+  /** Spaces and quotes around the text are part of it. */
+  readonly verbatim?: boolean;
+}
+
+const LONGEST_VALUE = 256;
+
+export function scalar<T>(syntax: Syntax<T>): ValueType<T> {
+  return {
+    print: (value: T): string => syntax.print(value),
+    schema: syntax.schema,
+    read(given: Given, findings: Findings): T | undefined {
+      if ('items' in given && given.items.length === 1 && given.items[0]) return this.read(given.items[0], findings);
+      if (!('text' in given)) {
+        return findings.problem(given.where, `found ${'items' in given ? 'a list' : 'a map'}. Give a single value`);
+      }
+      const text = syntax.verbatim ? given.text : unquote(given.text);
+      try {
+        if (!syntax.verbatim && text.length > LONGEST_VALUE) throw new BadValue('is too long. Shorten it');
+        return syntax.parse(text);
+      } catch (error) {
+        if (!(error instanceof BadValue)) throw error;
+        return findings.problem(given.where, `${quote(text)} ${error.message}`);
+      }
+    },
+  };
+}
+
+/** Adds a word that stands for a special value, such as `never` or `unlimited`. */
+export function orWord<T, Special>(word: string, special: Special, syntax: Syntax<T>): Syntax<T | Special> {
+  return {
+    verbatim: syntax.verbatim,
+    schema: { anyOf: [syntax.schema, { const: word }] },
+    print: (value: T | Special): string => (value === special ? word : syntax.print(value as T)),
+    parse(text: string): T | Special {
+      if (unquote(text).toLowerCase() === word) return special;
+      try {
+        return syntax.parse(text);
+      } catch (error) {
+        throw error instanceof BadValue ? new BadValue(`${error.message} ("${word}" is also allowed)`) : error;
+      }
+    },
+  };
+}
+
+export function optional<T>(syntax: Syntax<T>): ValueType<T | null> {
+  return scalar(orWord('none', null, syntax));
+}
+
+export function oneOf<const Word extends string>(
+  words: readonly Word[],
+  aliases: Readonly<Record<string, Word>> = {},
+): Syntax<Word> {
+  const spellings: readonly (readonly [string, Word])[] = [
+    ...words.map((word) => [word, word] as const),
+    ...Object.entries(aliases),
+  ];
+  return {
+    schema: { enum: spellings.map(([spelling]) => spelling) },
+    print: (word: Word): string => word,
+    parse(text: string): Word {
+      const found = spellings.find(([spelling]) => fold(spelling) === fold(text));
+      if (!found) throw new BadValue(`is not a choice. Use one of ${words.join(', ')}`);
+      return found[1];
+    },
+  };
+}
+
+/** The items of a list, whether it was written as a list, as separated text, or as a single value. */
+export function itemsOf(given: Given, separator: RegExp): readonly Given[] {
+  if ('items' in given) return given.items.flatMap((item) => itemsOf(item, separator));
+  if ('entries' in given) return [given];
+  const text = unquote(given.text).replace(/^\[(.*)\]$/s, '$1');
+  if (text.toLowerCase() === 'none') return [];
+  return text
+    .split(separator)
+    .map((part) => ({ where: given.where, text: part }))
+    .filter((item) => !isBlank(item));
+}
+
+// Commas, semicolons, line ends, or spaces that do not belong to a range or a pair.
+const LIST_SEPARATOR = /[,;\n]|(?<=\w)[ \t]+(?=\w)/;
+
+export function listOf<T>(syntax: Syntax<T>): ValueType<readonly T[]> {
+  const item = scalar(syntax);
+  return {
+    isList: true,
+    schema: { anyOf: [{ type: 'array', items: syntax.schema }, { type: ['string', 'integer'] }] },
+    print: (values: readonly T[]): string => values.map((value) => syntax.print(value)).join(',') || 'none',
+    read(given: Given, findings: Findings): readonly T[] | undefined {
+      const values = itemsOf(given, LIST_SEPARATOR).map((each) => item.read(each, findings));
+      return values.every((value) => value !== undefined) ? values : undefined;
+    },
+  };
+}
