@@ -1,0 +1,16 @@
+import { isHang, type State } from './state.ts';
+
+/** How long a run must last to clear the doubt that a failure left. */
+export const PROVING_MS = 10_000;
+
+/** The monotonic time from which the supervisor is ready, if nothing else happens. Working it out needs no timer. */
+export function readyFrom(state: Readonly<State>): number {
+  const { phase, run } = state;
+  if (state.stop || phase.name === 'finished') return Infinity;
+  if (phase.name === 'held') return phase.result.exitCode === 0 ? -Infinity : Infinity;
+  if (!state.everStarted || isHang(run?.cause)) return Infinity;
+  if (!state.inDoubt) return -Infinity;
+  if (run?.stage === 'alive') return run.startedAt + PROVING_MS;
+  const proved = run?.stage === 'clearing' && run.cause !== 'before-run' && run.endedAt - run.startedAt >= PROVING_MS;
+  return proved ? -Infinity : Infinity;
+}

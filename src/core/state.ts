@@ -1,0 +1,185 @@
+export type Outcome = 'clean' | 'failed' | 'recycled';
+export type RecycleCause = 'max-lifetime' | 'max-memory' | 'restart-on';
+export type HangCause = 'timeout' | 'heartbeat-timeout' | 'silence-timeout' | 'health-cmd';
+/** Why a run ended, where the command did not end by itself. */
+export type Cause = RecycleCause | HangCause | 'before-run' | 'start' | 'stop' | 'vanished';
+export type HookName = 'before-run' | 'after-run' | 'health-cmd';
+export type TimerName = 'pause' | 'lifetime' | 'sample' | 'health' | 'hook' | 'kill' | 'slow-recycle';
+
+export type Reason =
+  | 'Completed'
+  | 'Failed'
+  | 'RetriesExhausted'
+  | `ExitRule_${string}`
+  | 'Stopped'
+  | 'StopTimeout'
+  | 'StartError'
+  | 'InvalidConfig'
+  | 'InternalError';
+
+export interface Result {
+  readonly reason: Reason;
+  readonly exitCode: number;
+  /** What the reason and the last run do not tell. */
+  readonly detail?: string;
+}
+
+export interface RunRecord {
+  readonly run: number;
+  readonly outcome: Outcome;
+  /** Null only if the supervisor vanished before it could see the end. */
+  readonly exitCode: number | null;
+  readonly signal: string | null;
+  /** Milliseconds since 1970. */
+  readonly startedAt: number;
+  readonly durationMs: number;
+  readonly cause?: Cause;
+  /** The reason of the rule that matched: `ExitRule_NAME`. */
+  readonly rule?: string;
+  /** Why the command or `before-run` could not start. */
+  readonly error?: string;
+}
+
+/** The last 8 KiB of each stream. */
+export interface Tails {
+  readonly stdout: string;
+  readonly stderr: string;
+  readonly hooks: string;
+}
+
+export interface Exit {
+  readonly exitCode: number;
+  readonly signal: number | null;
+  /** Set if nothing was started. */
+  readonly startError?: { readonly message: string; readonly transient: boolean };
+}
+
+/** Time that counts toward a hang, and the last sign of life of each kind. */
+export interface WatchClock {
+  readonly sampledAt: number;
+  readonly activeMs: number;
+  readonly printed: number;
+  readonly printedAtMs: number;
+  readonly taken: number;
+  readonly heartbeat: string | null;
+  readonly heartbeatAtMs: number;
+  readonly memorySampledAt: number;
+  readonly memorySamples: number;
+  readonly blockedByReader: boolean;
+}
+
+export interface Run {
+  readonly number: number;
+  stage: 'preparing' | 'starting' | 'alive' | 'clearing';
+  startedAt: number;
+  startedAtWall: number;
+  endedAt: number;
+  exit: Exit | null;
+  cause: Cause | null;
+  /** The last signal that asked it to end. */
+  askedWith: number | null;
+  /** The stop from outside came before the command had ended. */
+  interrupted: boolean;
+  killed: boolean;
+  failedChecks: number;
+  watch: WatchClock | null;
+}
+
+export type Next = { readonly delayMs: number } | { readonly result: Result };
+
+export type Phase =
+  | { readonly name: 'new' }
+  | { readonly name: 'waiting' }
+  | { readonly name: 'running' }
+  | { readonly name: 'after-run'; readonly next: Next }
+  | { readonly name: 'held'; readonly result: Result }
+  | { readonly name: 'finished'; readonly result: Result };
+
+/** The counts that a fresh start resets. */
+export interface Streak {
+  readonly runs: number;
+  readonly failures: number;
+  /** The failures that count toward the cap. */
+  readonly counted: number;
+  readonly shortRuns: number;
+}
+
+export interface Stop {
+  readonly signal: number;
+  readonly atWall: number;
+  readonly sawInterrupt: boolean;
+  readonly killed: boolean;
+  /** An internal error, if that is why we stop. */
+  readonly error: string | null;
+}
+
+export interface Hook {
+  readonly id: number;
+  readonly name: HookName;
+  readonly ending: 'timeout' | 'interrupt' | null;
+}
+
+export interface History {
+  readonly runNumber: number;
+  readonly recentRuns: readonly RunRecord[];
+  readonly lastFailure: RunRecord | null;
+}
+
+export interface State {
+  phase: Phase;
+  run: Run | null;
+  hook: Hook | null;
+  stop: Stop | null;
+  timers: Readonly<Partial<Record<TimerName, number>>>;
+  nextId: number;
+  streak: Streak;
+  totals: Readonly<Record<Outcome, number>>;
+  history: History;
+  /** What the last run would make us exit with; null before there is one. */
+  lastCode: number | null;
+  everStarted: boolean;
+  /** No run has shown, since the last failure, that the command works. */
+  inDoubt: boolean;
+  /** So much output waits for a reader that another run would only add to it. */
+  congested: boolean;
+  warned: readonly string[];
+}
+
+export const FRESH_STREAK: Streak = { runs: 0, failures: 0, counted: 0, shortRuns: 0 };
+export const NO_HISTORY: History = { runNumber: 0, recentRuns: [], lastFailure: null };
+const RECENT_RUNS = 10;
+
+export function initialState(history: History = NO_HISTORY): State {
+  return {
+    phase: { name: 'new' },
+    run: null,
+    hook: null,
+    stop: null,
+    timers: {},
+    nextId: 1,
+    streak: FRESH_STREAK,
+    totals: { clean: 0, failed: 0, recycled: 0 },
+    history,
+    lastCode: null,
+    everStarted: false,
+    inDoubt: false,
+    congested: false,
+    warned: [],
+  };
+}
+
+export function withRun(history: History, record: RunRecord): History {
+  return {
+    runNumber: record.run,
+    recentRuns: [...history.recentRuns.slice(1 - RECENT_RUNS), record],
+    lastFailure: record.outcome === 'failed' ? record : history.lastFailure,
+  };
+}
+
+export function isRecycle(cause: Cause | null | undefined): cause is RecycleCause {
+  return cause === 'max-lifetime' || cause === 'max-memory' || cause === 'restart-on';
+}
+
+export function isHang(cause: Cause | null | undefined): cause is HangCause {
+  return cause === 'timeout' || cause === 'heartbeat-timeout' || cause === 'silence-timeout' || cause === 'health-cmd';
+}
