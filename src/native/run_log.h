@@ -1,0 +1,11 @@
+// Appends to a run's log file, a ring whose format docs/state.md describes.
+#include <stddef.h>
+#include <stdint.h>
+
+struct run_log {
+  int fd;  // -1 when nothing is kept
+  int error;
+  uint64_t capacity, written;
+};
+
+void run_log_append(struct run_log *log, const char *bytes, size_t size);

@@ -1,0 +1,58 @@
+// Job control. SIGTTOU is blocked like every other signal, so these calls work from the background.
+#include "addon.h"
+
+#include <sys/prctl.h>
+#include <sys/wait.h>
+
+static napi_value is_foreground(struct call *call) {
+  int terminal = int_argument(call, 0);
+  if (tcgetpgrp(terminal) != getpgrp()) return number(call, false);
+  // A group outside our PID namespace has no number here, so the terminal could never be given back to it.
+  if (getpgrp() == 0 && setpgid(0, 0) == 0) tcsetpgrp(terminal, getpgrp());
+  return number(call, true);
+}
+
+// Group 0 is our own.
+static napi_value set_foreground(struct call *call) {
+  int group = int_argument(call, 1);
+  return number_or_errno(call, tcsetpgrp(int_argument(call, 0), group ? group : getpgrp()));
+}
+
+// The signal that has just stopped the child, or 0.
+static napi_value stopped_by(struct call *call) {
+  siginfo_t info = {0};
+  waitid(P_PID, int_argument(call, 0), &info, WSTOPPED | WNOHANG);
+  return number(call, info.si_pid ? info.si_status : 0);
+}
+
+// Stops as on Ctrl-Z. The kernel skips this when there is no shell that could continue us.
+static napi_value suspend(struct call *call) {
+  sigset_t stop;
+  sigemptyset(&stop);
+  sigaddset(&stop, SIGTSTP);
+  raise(SIGTSTP);
+  sigprocmask(SIG_UNBLOCK, &stop, NULL);
+  return number_or_errno(call, sigprocmask(SIG_BLOCK, &stop, NULL));
+}
+
+// The terminal signals only its foreground group. A witness waits in that group, and exits with the number of the
+// signal that a key sent. The last real-time signal dismisses it, and is taken after any other that is pending.
+static napi_value start_witness(struct call *call) {
+  int group = int_argument(call, 0);
+  pid_t pid = fork();
+  if (pid != 0) {
+    if (pid > 0) setpgid(pid, group);
+    return number_or_errno(call, pid);
+  }
+  prctl(PR_SET_PDEATHSIG, SIGKILL, 0, 0, 0);
+  sigset_t all = all_signals();
+  for (siginfo_t info;;) {
+    int signal = sigwaitinfo(&all, &info);
+    if ((signal == SIGINT || signal == SIGQUIT) && info.si_code == SI_KERNEL) _exit(signal);
+    if (signal == NSIG - 1) _exit(0);
+  }
+}
+
+const struct binding terminal_bindings[] = {{"isForeground", is_foreground}, {"setForeground", set_foreground},
+                                            {"stoppedBy", stopped_by},       {"suspend", suspend},
+                                            {"startWitness", start_witness}, {0}};
