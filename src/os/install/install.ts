@@ -1,0 +1,77 @@
+// Writes DIR/runagain and DIR/runagain-lib.
+import {
+  chmodSync,
+  copyFileSync,
+  existsSync,
+  mkdirSync,
+  readdirSync,
+  renameSync,
+  rmSync,
+  symlinkSync,
+  writeFileSync,
+} from 'node:fs';
+import { dirname, join, resolve } from 'node:path';
+import type { Library } from '../../boot.ts';
+import { Refusal } from '../errors.ts';
+import { addNode } from './standalone.ts';
+
+const LIBRARY = 'runagain-lib';
+
+// Stands in for the launcher where there is none. The supervisor then warns of what is missing.
+const SCRIPT = `#!/bin/sh
+library=$(dirname "$0")/${LIBRARY}
+RUNAGAIN_LAUNCH_NODE_OPTIONS=\${NODE_OPTIONS-} && export RUNAGAIN_LAUNCH_NODE_OPTIONS && unset NODE_OPTIONS
+exec "$library/node" -- "$library/boot.cjs" "$@"
+`;
+
+function makeDirectories(path: string): void {
+  const firstMade = mkdirSync(path, { recursive: true });
+  // Whatever the umask, since any user may be the one to run it.
+  for (let made = path; firstMade && made.startsWith(firstMade); made = dirname(made)) chmodSync(made, 0o755);
+}
+
+function fillLibrary(target: string, library: Library, standalone: boolean): void {
+  const isStandaloneAlready = existsSync(join(library.directory, 'loader'));
+  for (const name of readdirSync(library.directory)) {
+    const isForAnotherCpu = name.startsWith('addon-') && name !== `addon-${process.arch}.node`;
+    if (isForAnotherCpu || name.endsWith('.cache') || (name === 'node' && !isStandaloneAlready)) continue;
+    copyFileSync(join(library.directory, name), join(target, name));
+    const cache = library.codeCacheOf(name);
+    if (cache) writeFileSync(join(target, `${name}.cache`), cache);
+  }
+  if (!isStandaloneAlready && standalone) addNode(target);
+  for (const name of readdirSync(target))
+    chmodSync(join(target, name), name === 'node' || name === 'loader' ? 0o755 : 0o644);
+  if (!isStandaloneAlready && !standalone) symlinkSync(process.execPath, join(target, 'node'));
+}
+
+/** Returns the launcher's path. Files are swapped in by renaming, so DIR may be the copy that is running. */
+export function install(where: string, library: Library, hasAddon: boolean, standalone: boolean): string {
+  const directory = resolve(where);
+  if (/[:;]/.test(directory))
+    throw new Refusal(`the loader cannot search ${directory}, which has ":" or ";". Choose another DIR`);
+  const home = dirname(library.directory);
+  const launcher =
+    hasAddon && [`runagain-${process.arch}`, 'runagain'].map((name) => join(home, name)).find(existsSync);
+  if (standalone && !launcher)
+    throw new Refusal('--standalone needs the native parts, which exist for Linux on x86-64 and arm64');
+
+  const staging = join(directory, `${LIBRARY}.new`);
+  const stagedLauncher = join(directory, 'runagain.new');
+  const discard = (path: string): void => rmSync(path, { recursive: true, force: true });
+  makeDirectories(directory);
+  try {
+    discard(staging);
+    makeDirectories(staging);
+    fillLibrary(staging, library, standalone);
+    if (launcher) copyFileSync(launcher, stagedLauncher);
+    else writeFileSync(stagedLauncher, SCRIPT);
+    chmodSync(stagedLauncher, 0o755);
+    renameSync(stagedLauncher, join(directory, 'runagain'));
+    discard(join(directory, LIBRARY));
+    renameSync(staging, join(directory, LIBRARY));
+  } finally {
+    for (const path of [staging, stagedLauncher]) if (existsSync(path)) discard(path);
+  }
+  return join(directory, 'runagain');
+}

@@ -1,0 +1,185 @@
+import type { Settings } from '../../config/options.ts';
+import { exitCodeOf, SIGCONT, SIGKILL, SIGSTOP, SIGTSTP, signalName } from '../../config/signals.ts';
+import type { Variables } from '../../core/protocol.ts';
+import type { Exit } from '../../core/state.ts';
+import type { Processes, Send, Warn } from '../../runtime/ports.ts';
+import { type Command, candidatePaths, doomedByEnv, startFailure } from '../command.ts';
+import { systemError } from '../errors.ts';
+import { signalGroup, signalProcess } from '../kill.ts';
+import type { Bytes } from '../launch.ts';
+import { ownChildren, treesOf } from '../proc.ts';
+import { isTerminal } from '../stdio.ts';
+import { type Addon, checked } from './addon.ts';
+import { Sweep } from './leftovers.ts';
+import { Terminal } from './terminal.ts';
+
+// A storm of orphans must leave signals their turn.
+const MOST_REAPED_AT_ONCE = 256;
+
+function terminated(strings: readonly Bytes[]): Bytes {
+  return strings.map((string) => `${string}\0`).join('');
+}
+
+function exitOf(status: number): Exit {
+  const signal = status & 0x7f;
+  return signal === 0 ? { exitCode: status >> 8, signal: null } : { exitCode: exitCodeOf(signal), signal };
+}
+
+export class NativeProcesses implements Processes {
+  readonly #addon: Addon;
+  readonly #settings: Settings;
+  readonly #command: Command;
+  readonly #outputs: readonly [number, number];
+  readonly #warn: Warn;
+  readonly #paths: Buffer;
+  readonly #arguments: Buffer;
+  readonly #environment: Bytes;
+  readonly #signalFd: number;
+  readonly #terminal: Terminal | null;
+  readonly #family = { spared: new Set<number>(), lent: new Set<number>() };
+  #send: Send = () => {};
+  #run = 0;
+  /** 0 once it is reaped, when its number may be another's. */
+  #pid = 0;
+  #group = 0;
+  #killing = false;
+  #sweep: Sweep | null = null;
+
+  constructor(addon: Addon, settings: Settings, command: Command, outputs: readonly [number, number], warn: Warn) {
+    this.#addon = addon;
+    this.#settings = settings;
+    this.#command = command;
+    this.#outputs = outputs;
+    this.#warn = warn;
+    this.#paths = Buffer.from(terminated(candidatePaths(command)), 'latin1');
+    this.#arguments = Buffer.from(terminated(command.arguments), 'latin1');
+    this.#environment = terminated(command.environment.filter((entry) => !/^RUNAGAIN_(RUN|FAILURES)=/.test(entry)));
+    this.#signalFd = checked(addon.openSignals());
+    const terminalFd = [0, 1, 2].find(isTerminal);
+    this.#terminal = terminalFd === undefined ? null : new Terminal(addon, terminalFd);
+    if (process.pid !== 1 && addon.becomeSubreaper() < 0) {
+      warn('subreaper.failed', 'cannot become a subreaper, so leftovers will escape. Run runagain as PID 1');
+    }
+    this.#spareChildren();
+  }
+
+  listen(send: Send): void {
+    this.#send = send;
+    // libuv needs SIGCHLD for hooks, and would replace a handler of the addon's.
+    process.on('SIGCHLD', this.#reap);
+    const forward = (): void => this.takePendingSignals()?.forEach((signal) => send({ type: 'signal', signal }));
+    checked(this.#addon.whenReadable(this.#signalFd, forward));
+    this.#reap();
+  }
+
+  takePendingSignals(): readonly number[] | undefined {
+    return this.#addon.readSignals(this.#signalFd);
+  }
+
+  spawn(run: number, variables: Variables): void {
+    const doomed = this.#group === 0 ? doomedByEnv(this.#command) : undefined;
+    if (doomed) return this.#send({ type: 'exited', run, exit: doomed });
+    if (this.#settings.keepLeftovers) this.#spareChildren();
+    let environment = this.#environment;
+    for (const name in variables) environment += `${name}=${variables[name]}\0`;
+    const terminalFd = this.#terminal?.offer() ?? -1;
+    const pid = this.#addon.spawn(
+      this.#paths,
+      this.#arguments,
+      Buffer.from(environment, 'latin1'),
+      this.#outputs[0],
+      this.#outputs[1],
+      terminalFd,
+    );
+    if (pid < 0) {
+      this.#terminal?.takeBack(null);
+      return this.#send({ type: 'exited', run, exit: startFailure(this.#command, systemError(pid)) });
+    }
+    this.#run = run;
+    this.#pid = this.#group = pid;
+    if (terminalFd >= 0 && this.#settings.restart !== 'never') this.#terminal?.watchKeys(pid);
+    this.#send({ type: 'started', run });
+  }
+
+  signal(signal: number, wake: boolean): void {
+    if (this.#pid === 0) return;
+    const reachedGroup = this.#settings.signalGroup && signalGroup(this.#group, signal) === 'sent';
+    if (!reachedGroup && signalProcess(this.#pid, signal) === 'forbidden') {
+      this.#warn(
+        'signal.forbidden',
+        `cannot send ${signalName(signal)} to the command, which has become another user. Add CAP_KILL`,
+      );
+    }
+    if (wake && signal !== SIGCONT && signal !== SIGSTOP && signal !== SIGTSTP) this.signal(SIGCONT, false);
+  }
+
+  clear(signal: number | null, groupSignalled: boolean, done: () => void): void {
+    const finish = (): void => {
+      this.#sweep = null;
+      this.#killing = false;
+      done();
+    };
+    if (signal === null || !this.#hasChildren()) return finish();
+    this.#sweep = new Sweep(this.#family, this.#group, signal, groupSignalled, this.#warn, finish);
+    if (this.#killing) this.#sweep.kill();
+    else this.#sweep.advance();
+  }
+
+  kill(): void {
+    this.#killing = true;
+    if (this.#pid !== 0 && !this.#settings.keepLeftovers) signalGroup(this.#group, SIGKILL);
+    this.signal(SIGKILL, false);
+    this.#sweep?.kill();
+  }
+
+  members(): readonly number[] {
+    const { spared, lent } = this.#family;
+    const isTheRuns = (pid: number): boolean => !spared.has(pid) && !lent.has(pid) && pid !== this.#terminal?.witness;
+    return treesOf(({ pid, parent }) => parent === process.pid && isTheRuns(pid)).map(({ pid }) => pid);
+  }
+
+  lend(pid: number): () => void {
+    this.#family.lent.add(pid);
+    return () => {
+      this.#family.lent.delete(pid);
+      this.#reap(); // it may have hidden other dead children from us
+    };
+  }
+
+  #hasChildren(): boolean {
+    return this.#addon.peekChild() >= 0;
+  }
+
+  #spareChildren(): void {
+    if (this.#hasChildren()) for (const pid of ownChildren() ?? []) this.#family.spared.add(pid);
+  }
+
+  readonly #reap = (): void => {
+    let exit: Exit | undefined;
+    for (
+      let count = 0, pid = this.#addon.peekChild();
+      pid > 0 && !this.#family.lent.has(pid);
+      pid = this.#addon.peekChild()
+    ) {
+      if (++count > MOST_REAPED_AT_ONCE) {
+        setImmediate(this.#reap);
+        break;
+      }
+      const status = checked(this.#addon.reap(pid));
+      this.#family.spared.delete(pid);
+      this.#sweep?.reaped(pid);
+      if (pid === this.#pid) exit = exitOf(status);
+      else if (pid === this.#terminal?.witness) this.#terminal.witnessEnded(status);
+    }
+    if (exit) this.#onExit(exit);
+    else if (this.#pid !== 0) this.#terminal?.followSuspension(this.#pid);
+    else this.#sweep?.advance();
+  };
+
+  #onExit(exit: Exit): void {
+    this.#pid = 0;
+    const key = this.#terminal?.takeBack(exit.signal);
+    if (key) this.#send({ type: 'keyPressed', signal: key });
+    this.#send({ type: 'exited', run: this.#run, exit });
+  }
+}

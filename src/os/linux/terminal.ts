@@ -1,0 +1,57 @@
+// Lends the terminal to each run, as a shell does to a job.
+import { SIGCONT, SIGINT, SIGQUIT, SIGRTMAX, SIGTSTP } from '../../config/signals.ts';
+import { signalGroup, signalProcess } from '../kill.ts';
+import type { Addon } from './addon.ts';
+
+export class Terminal {
+  witness: number | null = null;
+  readonly #addon: Addon;
+  readonly #fd: number;
+  #lent = false;
+  #key: number | null = null;
+
+  constructor(addon: Addon, fd: number) {
+    this.#addon = addon;
+    this.#fd = fd;
+  }
+
+  /** The descriptor through which the run is to take the terminal; -1 if we are in the background. */
+  offer(): number {
+    this.#lent = this.#addon.isForeground(this.#fd) === 1;
+    return this.#lent ? this.#fd : -1;
+  }
+
+  /** Without this, a command that exits 0 on Ctrl-C would be started again. */
+  watchKeys(group: number): void {
+    const pid = this.#addon.startWitness(group);
+    this.witness = pid > 0 ? pid : null;
+  }
+
+  witnessEnded(status: number): void {
+    this.witness = null;
+    this.#key = status >> 8 || null;
+  }
+
+  /** Passes Ctrl-Z on to the shell that started us. With no such shell, the run just goes on. */
+  followSuspension(pid: number): void {
+    if (!this.#lent || this.#addon.stoppedBy(pid) !== SIGTSTP) return;
+    this.#addon.setForeground(this.#fd, 0);
+    this.#addon.suspend();
+    if (this.offer() >= 0) this.#addon.setForeground(this.#fd, pid);
+    signalGroup(pid, SIGCONT);
+  }
+
+  /** Returns the signal that a key sent to the run, if one did. */
+  takeBack(killedBy: number | null): number | null {
+    if (this.witness !== null) {
+      signalProcess(this.witness, SIGRTMAX);
+      signalProcess(this.witness, SIGCONT);
+      this.witnessEnded(Math.max(0, this.#addon.reap(this.witness)));
+    }
+    const key = this.#key ?? (this.#lent && (killedBy === SIGINT || killedBy === SIGQUIT) ? killedBy : null);
+    if (this.#lent) this.#addon.setForeground(this.#fd, 0);
+    this.#lent = false;
+    this.#key = null;
+    return key;
+  }
+}

@@ -1,0 +1,33 @@
+// Node's own stdin, stdout and stderr are never opened: that would make descriptors that the command shares non-blocking.
+import { fstatSync, writeSync } from 'node:fs';
+import type * as Stream from 'node:stream';
+import type * as Tty from 'node:tty';
+import { codeOf } from './errors.ts';
+
+export function isTerminal(fd: number): boolean {
+  return fstatSync(fd).isCharacterDevice() && (require('node:tty') as typeof Tty).isatty(fd);
+}
+
+/** Libraries reach for the standard streams as they load. They get stand-ins. */
+export function replaceStandardStreams(onText: (text: string) => void): void {
+  for (const name of ['stdin', 'stdout', 'stderr']) {
+    let standIn: Stream.PassThrough | undefined;
+    const create = (): Stream.PassThrough => new (require('node:stream') as typeof Stream).PassThrough();
+    const get = (): Stream.PassThrough => (standIn ??= create().on('data', (chunk: Buffer) => onText(String(chunk))));
+    Object.defineProperty(process, name, { configurable: true, get });
+  }
+}
+
+/** Waits for the reader, so it is only for when nothing is being supervised. False once the reader has gone. */
+export function print(fd: 1 | 2, data: string | Buffer): boolean {
+  const bytes = typeof data === 'string' ? Buffer.from(data) : data;
+  for (let done = 0; done < bytes.length; ) {
+    try {
+      done += writeSync(fd, bytes, done);
+    } catch (error) {
+      if (codeOf(error) !== 'EAGAIN') return false;
+      Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 5);
+    }
+  }
+  return true;
+}

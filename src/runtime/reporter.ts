@@ -1,0 +1,120 @@
+// Tells the log, the state directory, the metrics and the termination file what has happened.
+import type { Notice } from '../core/protocol.ts';
+import type { Result, RunRecord, State, Tails } from '../core/state.ts';
+import { type LogLine, line, noticeLine, resultLine } from '../report/log-lines.ts';
+import type { Subject } from '../report/phrases.ts';
+import { terminationMessage } from '../report/termination.ts';
+import type { Output, RunLog } from './ports.ts';
+
+export interface Archive {
+  openLog(run: number): RunLog | null;
+  /** `extra` is output that did not come through the run's own pipes. */
+  closeLog(record: RunRecord, extra: string): void;
+  prune(running: boolean): void;
+  save(state: Readonly<State>): void;
+}
+
+export interface TerminationFile {
+  /** Whether the file holds anything that must go before a new run. */
+  needsReset(): boolean;
+  /** `compose` is given what the command wrote there itself; `reset` drops that. */
+  write(compose: (commandMessage: string) => string, reset: boolean): void;
+  close(): void;
+}
+
+export interface Audience {
+  readonly log: (line: LogLine) => void;
+  readonly archive: Archive;
+  readonly terminationFile: TerminationFile | null;
+  readonly count: ((record: RunRecord) => void) | null;
+}
+
+// Quick clean runs share one write. It also keeps ours away from the moment when a short command makes its own.
+const SAVE_DELAY_MS = 10;
+
+export class Reporter {
+  readonly #subject: Subject;
+  readonly #output: Output;
+  readonly #audience: Audience;
+  #failureTails: Tails | null = null;
+  #runLog: RunLog | null = null;
+  #saved: Readonly<State> | null = null;
+  #unsaved: Readonly<State> | null = null;
+  #saveTimer: NodeJS.Timeout | null = null;
+
+  constructor(subject: Subject, output: Output, audience: Audience) {
+    this.#subject = subject;
+    this.#output = output;
+    this.#audience = audience;
+  }
+
+  beforeRun(state: Readonly<State>): void {
+    if (this.#audience.terminationFile?.needsReset()) this.#writeMessage(state, true);
+  }
+
+  report(state: Readonly<State>, notices: readonly Notice[]): void {
+    try {
+      this.#tell(state, notices);
+    } finally {
+      if (this.#output.paused) this.#output.resume(this.#runLog);
+    }
+    const last = this.#unsaved ?? this.#saved;
+    if (notices.length === 0 && last?.phase === state.phase && last.run?.stage === state.run?.stage) return;
+    this.#audience.archive.prune(this.#runLog !== null);
+    this.#unsaved = state;
+    const isRoutine =
+      this.#saved && state.run && !state.stop && state.history.lastFailure === this.#saved.history.lastFailure;
+    if (isRoutine) this.#saveTimer ??= setTimeout(this.#save, SAVE_DELAY_MS);
+    else this.#save();
+  }
+
+  finish(state: Readonly<State>, notices: readonly Notice[], result: Result): void {
+    this.#tell(state, notices);
+    this.#audience.archive.prune(false);
+    this.#unsaved = state;
+    this.#save();
+    this.#audience.log(resultLine('finished', this.#subject, state, result));
+  }
+
+  lastWords(): void {
+    this.#audience.terminationFile?.close();
+  }
+
+  bug(error: unknown): void {
+    const stack = error instanceof Error ? error.stack : undefined;
+    this.#audience.log(line('error', 'internal.error', `internal error: ${String(error)}`, { stack }));
+  }
+
+  #tell(state: Readonly<State>, notices: readonly Notice[]): void {
+    const { archive, count, log } = this.#audience;
+    for (const notice of notices) {
+      if (notice.event === 'run.started') this.#runLog = archive.openLog(notice.run);
+      if (notice.event === 'run.ended') {
+        const { record, tails } = notice;
+        const hookOutput = record.cause === 'before-run' ? tails.hooks : '';
+        this.#failureTails = record.outcome === 'failed' ? { ...tails, stderr: hookOutput || tails.stderr } : null;
+        this.#runLog = null;
+        archive.closeLog(record, hookOutput);
+        count?.(record);
+      }
+      log(noticeLine(this.#subject, state, notice));
+    }
+  }
+
+  readonly #save = (): void => {
+    const state = this.#unsaved;
+    clearTimeout(this.#saveTimer ?? undefined);
+    this.#saveTimer = this.#unsaved = null;
+    if (!state) return;
+    this.#saved = state;
+    this.#writeMessage(state, false);
+    this.#audience.archive.save(state);
+  };
+
+  #writeMessage(state: Readonly<State>, reset: boolean): void {
+    this.#audience.terminationFile?.write(
+      (commandMessage) => terminationMessage(this.#subject, state, { tails: this.#failureTails, commandMessage }),
+      reset,
+    );
+  }
+}
