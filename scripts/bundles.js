@@ -1,0 +1,87 @@
+// Bundles our code as main.js, and each library as a file of its own, which src/boot.ts loads on demand.
+import { readdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { isBuiltin } from 'node:module';
+import { join } from 'node:path';
+import { build } from 'esbuild';
+import { ROOT } from './root.js';
+
+const LIBRARIES = ['commander', 'execa', 'pino', 'prom-client', 'yaml'];
+
+// What a library requires at once but uses only for features that we leave alone. Each costs start-up time and memory.
+const RARELY_USED = {
+  commander: ['node:child_process'],
+  pino: ['node:worker_threads', 'thread-stream', 'sonic-boom', 'node:os'],
+  'prom-client': ['node:cluster', 'node:https', 'node:zlib'],
+};
+
+function imports(bundle) {
+  return {
+    name: 'imports',
+    setup(bundler) {
+      bundler.onResolve({ filter: /^[^./]/ }, ({ path, namespace }) => {
+        const name = isBuiltin(path) && !path.startsWith('node:') ? `node:${path}` : path;
+        if (namespace !== 'deferred' && RARELY_USED[bundle]?.includes(name))
+          return { path: name, namespace: 'deferred' };
+        return isBuiltin(name) || (bundle === 'main' && LIBRARIES.includes(name))
+          ? { path: name, external: true }
+          : undefined;
+      });
+      bundler.onLoad({ filter: /./, namespace: 'deferred' }, ({ path }) => ({
+        resolveDir: ROOT,
+        contents: `const load = () => require('${path}');
+          module.exports = new Proxy(function () {}, {
+            get: (_, name) => load()[name],
+            construct: (_, args) => new (load())(...args),
+          });`,
+      }));
+    },
+  };
+}
+
+const COMMON = { absWorkingDir: ROOT, bundle: true, platform: 'node', target: 'node20', format: 'cjs', metafile: true };
+
+function buildBundle(name, library, entry) {
+  const { version } = JSON.parse(readFileSync(join(ROOT, 'package.json'), 'utf8'));
+  return build({
+    ...COMMON,
+    ...entry,
+    outfile: join(library, `${name}.js`),
+    banner: {
+      js: `(function (module, require) {${name === 'main' ? '"use strict";' : ''} var exports = module.exports;`,
+    },
+    footer: { js: '})' },
+    define: { RUNAGAIN_VERSION: JSON.stringify(version) },
+    plugins: [imports(name)],
+    legalComments: 'none',
+    minifyWhitespace: true,
+    minifySyntax: true,
+    // Our own names stay, for the stack trace of an internal error.
+    minifyIdentifiers: name !== 'main',
+  });
+}
+
+function licences(results) {
+  const inputs = results.flatMap(({ metafile }) => Object.keys(metafile.inputs));
+  const packages = new Set(inputs.flatMap((input) => /^.*node_modules\/(@[^/]+\/)?[^/]+/.exec(input)?.[0] ?? []));
+  const sections = [...packages]
+    .toSorted((one, other) => one.localeCompare(other))
+    .map((directory) => {
+      const { name, version, license } = JSON.parse(readFileSync(join(ROOT, directory, 'package.json'), 'utf8'));
+      const file = readdirSync(join(ROOT, directory)).find((each) => /^licen[cs]e/i.test(each));
+      return `\n===== ${name} ${version} =====\n\n${file ? readFileSync(join(ROOT, directory, file), 'utf8') : `${license}\n`}`;
+    });
+  const launcher =
+    "The launcher is linked statically with its builder's C library: as a rule glibc, under the LGPL 2.1.\n";
+  return `===== runagain =====\n\n${readFileSync(join(ROOT, 'LICENSE'), 'utf8')}\n${launcher}${sections.join('')}`;
+}
+
+export async function buildBundles(library) {
+  const results = await Promise.all([
+    build({ ...COMMON, entryPoints: ['src/boot.ts'], outfile: join(library, 'boot.cjs'), minify: true }),
+    buildBundle('main', library, { entryPoints: ['src/main.ts'] }),
+    ...LIBRARIES.map((name) =>
+      buildBundle(name, library, { stdin: { contents: `module.exports = require('${name}');`, resolveDir: ROOT } }),
+    ),
+  ]);
+  writeFileSync(join(library, 'LICENCES.txt'), licences(results));
+}

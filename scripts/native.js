@@ -1,0 +1,65 @@
+// Compiles the launcher and the addon for each CPU that this machine has a compiler for.
+import { execFile, spawnSync } from 'node:child_process';
+import { readdirSync } from 'node:fs';
+import { join } from 'node:path';
+import { promisify } from 'node:util';
+import { ROOT } from './root.js';
+
+const SOURCES = join(ROOT, 'src/native');
+const CROSS_COMPILERS = { x64: 'x86_64-linux-gnu-gcc', arm64: 'aarch64-linux-gnu-gcc' };
+const COMMON = ['-std=gnu11', '-O2', '-Wall', '-Wextra', '-Werror', `-ffile-prefix-map=${ROOT}=`];
+// With no libc linked in, and none of one libc's private symbols, the addon takes whichever libc Node runs on.
+const ANY_LIBC = ['-s', '-nostdlib', '-fno-stack-protector', '-U_FORTIFY_SOURCE'];
+const SANITIZERS = ['-g', '-fsanitize=address,undefined', '-fno-sanitize-recover=all'];
+
+const ask = (compiler, question) => spawnSync(compiler, [question], { encoding: 'utf8' }).stdout?.trim();
+
+async function compile(compiler, args) {
+  await promisify(execFile)(compiler, [...COMMON, ...args]).catch((error) => {
+    console.error(error.stderr);
+    process.exit(1);
+  });
+}
+
+function buildFor(cpu, compiler, dist, library, sanitize) {
+  const addon = `addon-${cpu}.node`;
+  const preload = sanitize ? `${ask(compiler, '-print-file-name=libasan.so')} ${addon}` : addon;
+  const canLinkStatically = ask(compiler, '-print-file-name=libc.a').includes('/');
+  if (!canLinkStatically) console.error('No static libc: the launcher will run only where this libc is.');
+  const addonSources = readdirSync(SOURCES).filter((name) => name.endsWith('.c') && name !== 'launcher.c');
+  return Promise.all([
+    compile(compiler, [
+      ...(canLinkStatically ? ['-static'] : []),
+      '-s',
+      '-Wl,--gc-sections',
+      `-DADDON="${addon}"`,
+      `-DPRELOAD="${preload}"`,
+      join(SOURCES, 'launcher.c'),
+      '-o',
+      join(dist, `runagain-${cpu}`),
+    ]),
+    compile(compiler, [
+      '-shared',
+      '-fPIC',
+      '-fvisibility=hidden',
+      `-I${join(ROOT, 'node_modules/node-api-headers/include')}`,
+      ...(sanitize ? SANITIZERS : ANY_LIBC),
+      ...addonSources.map((name) => join(SOURCES, name)),
+      // libgcc has arm64's atomic helpers.
+      '-lgcc',
+      '-o',
+      join(library, addon),
+    ]),
+  ]);
+}
+
+export function buildNative(dist, library, sanitize) {
+  const builds = Object.entries(CROSS_COMPILERS).map(async ([cpu, crossCompiler]) => {
+    const isHost = process.platform === 'linux' && cpu === process.arch;
+    const compiler = isHost ? (process.env.CC ?? 'cc') : crossCompiler;
+    if (sanitize && !isHost) return undefined;
+    if (ask(compiler, '--version')) return buildFor(cpu, compiler, dist, library, sanitize);
+    return console.error(`No ${compiler}: this build has no native parts for ${cpu}.`);
+  });
+  return Promise.all(builds);
+}

@@ -1,0 +1,24 @@
+// Ends before anything has run, with a log line for each problem and a termination message.
+import { initialState, type Result } from '../core/state.ts';
+import { EXIT_OWN_FAULT } from '../core/verdict.ts';
+import type { Logger } from '../os/logger.ts';
+import { line } from '../report/log-lines.ts';
+import { plural, type Subject } from '../report/phrases.ts';
+import { terminationMessage } from '../report/termination.ts';
+import type { TerminationFile } from '../runtime/reporter.ts';
+
+export function refuse(
+  reason: 'InvalidConfig' | 'InternalError',
+  problems: readonly string[],
+  subject: Subject,
+  logger: Logger,
+  terminationFile: TerminationFile | null,
+): void {
+  const result: Result = { reason, exitCode: EXIT_OWN_FAULT, detail: problems.join('; ') };
+  const state = { ...initialState(), phase: { name: 'finished', result } as const };
+  terminationFile?.write((commandMessage) => terminationMessage(subject, state, { tails: null, commandMessage }), true);
+  terminationFile?.close();
+  for (const problem of problems) logger.log(line('error', 'start.refused', problem));
+  const msg = `${reason}: nothing was run, because of ${plural(problems.length, 'problem')}`;
+  logger.log(line('error', 'finished', msg, { reason, exitCode: result.exitCode }));
+}

@@ -1,0 +1,64 @@
+// Gathers the settings from flags, variables and the file.
+import { readDocument, LARGEST_FILE } from '../config/document.ts';
+import { Findings, type GivenText } from '../config/given.ts';
+import { OPTIONS } from '../config/options.ts';
+import { adaptDefaults, findContradictions } from '../config/reconcile.ts';
+import { type Layer, type Resolved, resolve } from '../config/resolve.ts';
+import { readVariables } from '../config/variables.ts';
+import type { Command } from '../os/command.ts';
+import { causeOf } from '../os/errors.ts';
+import { readStart } from '../os/files.ts';
+import { type Launch, toText, toTextMap } from '../os/launch.ts';
+import { isTerminal } from '../os/stdio.ts';
+import { type Flags, readFlags } from './flags.ts';
+
+export interface Invocation extends Resolved {
+  readonly flags: Flags;
+  readonly command: Command;
+  readonly findings: Findings;
+  readonly bareShellOnTerminal: boolean;
+}
+
+function readConfigFile(given: GivenText | undefined, findings: Findings): Layer {
+  if (!given) return {};
+  let bytes: Buffer;
+  try {
+    bytes = readStart(given.text, LARGEST_FILE + 1);
+  } catch (error) {
+    findings.problem(
+      given.where,
+      `cannot read ${given.text}: ${causeOf(error)}. Check the path, and that it is mounted`,
+    );
+    return {};
+  }
+  return readDocument(given.text, bytes, findings);
+}
+
+/** A shell with nothing to run but what is typed. */
+function isBareShell([program = '', ...rest]: readonly string[]): boolean {
+  const isShell = /(^|\/)(sh|ash|bash|dash|zsh|fish|ksh|mksh|csh|tcsh)$/.test(program);
+  return isShell && rest.every((word) => /^-(-[\w-]+|[^c-]+)$/.test(word) && word !== '--command');
+}
+
+export function readInvocation(launch: Launch, isCheck: boolean): Invocation {
+  const findings = new Findings();
+  const flags = readFlags(launch.arguments.map(toText), isCheck, findings);
+  const command = {
+    arguments: launch.arguments.slice(launch.arguments.length - flags.commandLength),
+    environment: launch.environment,
+  };
+  const variables = readVariables(
+    toTextMap(launch.environment.filter((entry) => entry.startsWith('RUNAGAIN_'))),
+    findings,
+  );
+  const file = flags.request ? {} : readConfigFile(flags.config ?? variables.config, findings);
+  const resolved = resolve([file, variables.values, flags.layer], findings);
+
+  const bareShellOnTerminal = isBareShell(command.arguments) && isTerminal(0);
+  const adapted = adaptDefaults(resolved, { bareShellOnTerminal, logsToTerminal: isTerminal(2) });
+  const added = flags.moreCleanCodes.flatMap((given) => OPTIONS.cleanExitCodes.type.read(given, findings) ?? []);
+  const settings = { ...adapted, cleanExitCodes: [...adapted.cleanExitCodes, ...added] };
+  const origins = added.length > 0 ? { cleanExitCodes: '-e', ...resolved.origins } : resolved.origins;
+  findContradictions({ settings, origins }, findings);
+  return { settings, origins, flags, command, findings, bareShellOnTerminal };
+}

@@ -1,0 +1,48 @@
+// What status, logs and install share.
+import { Command, CommanderError } from 'commander';
+import { unquote } from '../config/given.ts';
+import { EXIT_OWN_FAULT } from '../core/verdict.ts';
+import { codeOf, Refusal } from '../os/errors.ts';
+import { toText, toTextMap } from '../os/launch.ts';
+import type { Answer } from '../os/serve/control.ts';
+import { locate } from '../os/serve/locate.ts';
+import { print } from '../os/stdio.ts';
+import type { Context } from './context.ts';
+
+export function subcommand(name: string, description: string): Command {
+  return new Command(`runagain ${name}`)
+    .description(description)
+    .exitOverride()
+    .showHelpAfterError(`See runagain ${name} --help. To supervise a program called ${name}, write runagain -- ${name}`)
+    .configureOutput({ writeOut: (text) => print(1, text), writeErr: (text) => print(2, text) });
+}
+
+/** Bad usage exits 125. Anything else that is not a bug of ours gets one line, and `failureCode`. */
+export async function perform(
+  command: Command,
+  { launch }: Context,
+  failureCode: number,
+  action: () => Promise<number> | number,
+): Promise<number> {
+  try {
+    command.parse(launch.arguments.map(toText), { from: 'user' });
+    return await action();
+  } catch (error) {
+    if (error instanceof CommanderError) return error.exitCode === 0 ? 0 : EXIT_OWN_FAULT;
+    if (!(error instanceof Error) || (!(error instanceof Refusal) && codeOf(error) === undefined)) throw error;
+    print(2, `runagain: ${error.message}\n`);
+    return failureCode;
+  }
+}
+
+export const STATE_DIR_FLAG = [
+  '--state-dir <DIR>',
+  'Read this directory instead of finding the supervisor in this container',
+] as const;
+
+export async function findSupervisor({ launch, locks }: Context, stateDir: string | undefined): Promise<Answer> {
+  const variables = toTextMap(launch.environment);
+  const fromVariable = unquote(variables.get('RUNAGAIN_STATE_DIR') ?? '');
+  const fallback = fromVariable === '' || fromVariable.toLowerCase() === 'none' ? undefined : fromVariable;
+  return locate({ named: stateDir, fallback, temporaryDirectory: variables.get('TMPDIR') }, locks);
+}
