@@ -1,5 +1,5 @@
 // Puts the parts together and starts the loop.
-import { initialState } from '../core/state.ts';
+import { initialState, type State } from '../core/state.ts';
 import { EXIT_OWN_FAULT } from '../core/verdict.ts';
 import { programName } from '../os/command.ts';
 import { Refusal } from '../os/errors.ts';
@@ -55,8 +55,8 @@ async function start(
   const sample = createSampler(settings, memoryLimitInBytes(settings), processes, output);
   const hooks = openHooks(settings, command.environment, processes, output.hookFd);
 
-  let loop: Loop | undefined;
-  const status = (): Status => statusOf(loop?.state ?? initialState(), monotonicNow());
+  let currentState = (): Readonly<State> => initialState();
+  const status = (): Status => statusOf(currentState(), monotonicNow());
   const metrics =
     settings.listen && (await (require('../os/serve/http.ts') as typeof Http).serve(settings.listen, status, warn));
   const socket = newSocketName();
@@ -73,7 +73,7 @@ async function start(
     terminationFile,
     count: metrics?.count ?? null,
   });
-  loop = new Loop(settings, initialState(history), {
+  const loop = new Loop(settings, initialState(history), {
     processes,
     output,
     hooks,
@@ -81,6 +81,7 @@ async function start(
     reporter,
     exit: (code) => process.exit(code),
   });
+  currentState = (): Readonly<State> => loop.state;
   process.on('uncaughtException', loop.fail);
   processes.listen(loop.send);
   if (context.launch.earlySignal !== null) loop.send({ type: 'signal', signal: context.launch.earlySignal });

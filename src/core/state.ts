@@ -146,6 +146,7 @@ export interface State {
 }
 
 export const FRESH_STREAK: Streak = { runs: 0, failures: 0, counted: 0, shortRuns: 0 };
+export const NO_TAILS: Tails = { stdout: '', stderr: '', hooks: '' };
 export const NO_HISTORY: History = { runNumber: 0, recentRuns: [], lastFailure: null };
 const RECENT_RUNS = 10;
 

@@ -6,7 +6,7 @@ import type { Resolved } from '../config/resolve.ts';
 import { printRule, RULE_REASON_PREFIX } from '../config/rules.ts';
 import { SIGRTMAX, signalName } from '../config/signals.ts';
 import { holdsOn } from '../core/results.ts';
-import { FRESH_STREAK } from '../core/state.ts';
+import { FRESH_STREAK, NO_TAILS } from '../core/state.ts';
 import { judge, type Verdict } from '../core/verdict.ts';
 import { table } from './table.ts';
 
@@ -23,7 +23,7 @@ export function explainSettings({ settings, origins }: Resolved): string {
 }
 
 function verdictOn(settings: Settings, exitCode: number, output: string): Verdict {
-  const tails = { stdout: output, stderr: '', hooks: '' };
+  const tails = { ...NO_TAILS, stdout: output };
   const ordinary = { cause: null, killed: false, durationMs: 0, neverStarted: false, overMemoryAtStart: false };
   return judge(settings, FRESH_STREAK, { ...ordinary, exit: { exitCode, signal: null }, tails }, 0);
 }

@@ -2,7 +2,7 @@
 import type { Settings } from '../config/options.ts';
 import { SIGTERM } from '../config/signals.ts';
 import type { Effect, Event, Notice } from '../core/protocol.ts';
-import type { State } from '../core/state.ts';
+import { NO_TAILS, type State } from '../core/state.ts';
 import { step } from '../core/step.ts';
 import { EXIT_OWN_FAULT } from '../core/verdict.ts';
 import { moment, Timers } from './clock.ts';
@@ -20,6 +20,25 @@ export interface World {
 }
 
 const MOST_INTERNAL_ERRORS = 100;
+
+/** The core waits for an answer to some effects, and must get one even when a bug of ours got in the way. */
+function answerToFailed(effect: Effect): Event | undefined {
+  const message = 'runagain hit a bug of its own';
+  switch (effect.type) {
+    case 'spawn':
+      return {
+        type: 'exited',
+        run: effect.run,
+        exit: { exitCode: EXIT_OWN_FAULT, signal: null, startError: { message, transient: true } },
+      };
+    case 'startHook':
+      return { type: 'hookEnded', id: effect.id, exitCode: EXIT_OWN_FAULT, error: message };
+    case 'clear':
+      return { type: 'cleared', tails: NO_TAILS, congested: false };
+    default:
+      return undefined;
+  }
+}
 
 export class Loop {
   readonly #settings: Settings;
@@ -82,14 +101,24 @@ export class Loop {
   #apply(event: Event): void {
     const { state, effects } = step(this.#settings, this.#state, event, moment());
     this.#state = state;
-    for (const effect of effects) this.#guarded(() => this.#carryOut(effect));
+    for (const effect of effects) {
+      try {
+        this.#carryOut(effect);
+      } catch (error) {
+        this.fail(error);
+        const answer = answerToFailed(effect);
+        if (answer) this.send(answer);
+      }
+    }
   }
 
   #carryOut(effect: Effect): void {
-    const { processes, hooks, sample } = this.#world;
+    const { processes, output, reporter, hooks, sample } = this.#world;
     switch (effect.type) {
       case 'spawn':
-        return this.#spawn(effect);
+        if (!output.paused) output.pause();
+        reporter.beforeRun(this.#state);
+        return processes.spawn(effect.run, effect.variables);
       case 'signal':
         return processes.signal(effect.signal, effect.wake);
       case 'clear':
@@ -113,20 +142,6 @@ export class Loop {
         return;
       case 'finish': // seen in the state, once the queue is empty
         return;
-    }
-  }
-
-  #spawn({ run, variables }: Extract<Effect, { type: 'spawn' }>): void {
-    const { processes, output, reporter } = this.#world;
-    try {
-      if (!output.paused) output.pause();
-      reporter.beforeRun(this.#state);
-      processes.spawn(run, variables);
-    } catch (error) {
-      this.fail(error);
-      // Otherwise the core would wait for ever for a run that never began.
-      const startError = { message: 'runagain hit a bug of its own', transient: true };
-      this.send({ type: 'exited', run, exit: { exitCode: EXIT_OWN_FAULT, signal: null, startError } });
     }
   }
 
