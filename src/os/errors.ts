@@ -1,3 +1,4 @@
+import type * as Os from 'node:os';
 import type * as Util from 'node:util';
 
 /** A mistake of the user's or a fault of the machine's: shown as one line, with no stack trace. */
@@ -10,7 +11,10 @@ export function codeOf(error: unknown): string | undefined {
 /** An error like those of node:fs, from the negative errno that the addon returns. */
 export function systemError(negativeErrno: number): Error {
   const { getSystemErrorMap } = require('node:util') as typeof Util;
-  const [code, description] = getSystemErrorMap().get(negativeErrno) ?? [`errno ${-negativeErrno}`, 'system error'];
+  const { errno } = (require('node:os') as typeof Os).constants;
+  // libuv has words for most errors, but not for all.
+  const name = Object.entries(errno).find(([, number]) => number === -negativeErrno)?.[0] ?? `E${-negativeErrno}`;
+  const [code, description] = getSystemErrorMap().get(negativeErrno) ?? [name, 'system error'];
   return Object.assign(new Error(`${code}: ${description}`), { code });
 }
 

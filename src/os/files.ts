@@ -1,4 +1,16 @@
-import { closeSync, constants, fstatSync, openSync, readSync, type Stats } from 'node:fs';
+import {
+  chmodSync,
+  closeSync,
+  constants,
+  existsSync,
+  fstatSync,
+  mkdirSync,
+  openSync,
+  readSync,
+  type Stats,
+} from 'node:fs';
+import { dirname } from 'node:path';
+import { codeOf } from './errors.ts';
 
 export function withFile<T>(path: string | Buffer, flags: number, use: (fd: number) => T, mode: number = 0o600): T {
   const fd = openSync(path, flags, mode);
@@ -26,4 +38,16 @@ export function readStart(path: string | Buffer, most: number, flags: number = c
 export function isSameFile(one: Stats, fd: number): boolean {
   const other = fstatSync(fd);
   return one.dev === other.dev && one.ino === other.ino;
+}
+
+/** Like `mkdir -p`, whatever the umask. Node's own recursive form never returns for a path under /proc. */
+export function makeDirectories(path: string, mode: number): void {
+  if (existsSync(path)) return;
+  makeDirectories(dirname(path), mode);
+  try {
+    mkdirSync(path, mode);
+    chmodSync(path, mode);
+  } catch (error) {
+    if (codeOf(error) !== 'EEXIST') throw error;
+  }
 }

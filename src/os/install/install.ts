@@ -3,7 +3,6 @@ import {
   chmodSync,
   copyFileSync,
   existsSync,
-  mkdirSync,
   readdirSync,
   renameSync,
   rmSync,
@@ -13,9 +12,12 @@ import {
 import { dirname, join, resolve } from 'node:path';
 import type { Library } from '../../boot.ts';
 import { Refusal } from '../errors.ts';
+import { makeDirectories } from '../files.ts';
 import { addNode } from './standalone.ts';
 
 const LIBRARY = 'runagain-lib';
+// Any user may be the one to run it.
+const FOR_EVERYONE = 0o755;
 
 // Stands in for the launcher where there is none. The supervisor then warns of what is missing.
 const SCRIPT = `#!/bin/sh
@@ -23,12 +25,6 @@ library=$(dirname "$0")/${LIBRARY}
 RUNAGAIN_LAUNCH_NODE_OPTIONS=\${NODE_OPTIONS-} && export RUNAGAIN_LAUNCH_NODE_OPTIONS && unset NODE_OPTIONS
 exec "$library/node" -- "$library/boot.cjs" "$@"
 `;
-
-function makeDirectories(path: string): void {
-  const firstMade = mkdirSync(path, { recursive: true });
-  // Whatever the umask, since any user may be the one to run it.
-  for (let made = path; firstMade && made.startsWith(firstMade); made = dirname(made)) chmodSync(made, 0o755);
-}
 
 function fillLibrary(target: string, library: Library, standalone: boolean): void {
   const isStandaloneAlready = existsSync(join(library.directory, 'loader'));
@@ -41,7 +37,7 @@ function fillLibrary(target: string, library: Library, standalone: boolean): voi
   }
   if (!isStandaloneAlready && standalone) addNode(target);
   for (const name of readdirSync(target))
-    chmodSync(join(target, name), name === 'node' || name === 'loader' ? 0o755 : 0o644);
+    chmodSync(join(target, name), name === 'node' || name === 'loader' ? FOR_EVERYONE : 0o644);
   if (!isStandaloneAlready && !standalone) symlinkSync(process.execPath, join(target, 'node'));
 }
 
@@ -59,14 +55,14 @@ export function install(where: string, library: Library, hasAddon: boolean, stan
   const staging = join(directory, `${LIBRARY}.new`);
   const stagedLauncher = join(directory, 'runagain.new');
   const discard = (path: string): void => rmSync(path, { recursive: true, force: true });
-  makeDirectories(directory);
+  makeDirectories(directory, FOR_EVERYONE);
   try {
     discard(staging);
-    makeDirectories(staging);
+    makeDirectories(staging, FOR_EVERYONE);
     fillLibrary(staging, library, standalone);
     if (launcher) copyFileSync(launcher, stagedLauncher);
     else writeFileSync(stagedLauncher, SCRIPT);
-    chmodSync(stagedLauncher, 0o755);
+    chmodSync(stagedLauncher, FOR_EVERYONE);
     renameSync(stagedLauncher, join(directory, 'runagain'));
     discard(join(directory, LIBRARY));
     renameSync(staging, join(directory, LIBRARY));

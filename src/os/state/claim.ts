@@ -5,12 +5,14 @@ import {
   constants,
   fstatSync,
   lstatSync,
-  mkdirSync,
+  existsSync,
   openSync,
   readdirSync,
   rmdirSync,
 } from 'node:fs';
+import { dirname } from 'node:path';
 import { attempt, causeOf } from '../errors.ts';
+import { makeDirectories } from '../files.ts';
 import { containerId } from '../proc.ts';
 import { corruptPath, lockPath, loggedRuns, logPath, scratchPath, statePath } from './layout.ts';
 import type { Locks } from './locks.ts';
@@ -60,10 +62,10 @@ function empty(directory: string): void {
 
 export function claim({ directory, named }: Place, locks: Locks): Claiming {
   try {
-    mkdirSync(directory, { recursive: named, mode: 0o700 });
+    if (named || existsSync(dirname(directory))) makeDirectories(directory, 0o700);
+    else return { kind: 'unusable', why: `there is no directory ${dirname(directory)}` };
   } catch (error) {
-    const exists = attempt(() => lstatSync(directory)) !== undefined;
-    if (named || !exists) return { kind: 'unusable', why: `cannot create ${directory}: ${causeOf(error)}` };
+    return { kind: 'unusable', why: `cannot create ${directory}: ${causeOf(error)}` };
   }
   if (!named && !isOurOwn(directory))
     return { kind: 'unusable', why: `${directory} is a link, or belongs to another user` };
