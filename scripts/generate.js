@@ -1,0 +1,53 @@
+// Writes the reference of options and the JSON Schema from the table of options. `--check` fails if they are stale.
+import { existsSync, readFileSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { build } from 'esbuild';
+import { ROOT } from './root.js';
+
+const contents = ['names', 'options', 'schema'].map((name) => `export * from './src/config/${name}.ts';`).join('');
+const { outputFiles } = await build({
+  stdin: { contents, resolveDir: ROOT },
+  bundle: true,
+  format: 'esm',
+  platform: 'node',
+  write: false,
+});
+const table = await import(`data:text/javascript,${encodeURIComponent(outputFiles[0].text)}`);
+
+function row(key) {
+  const { short, placeholder, help, initial } = table.optionOf(key);
+  const name = initial === true ? table.flagOf(key).replace('--', '--[no-]') : table.flagOf(key);
+  const flag = [short && `-${short},`, name, placeholder].filter(Boolean).join(' ');
+  return `| \`${flag}\` | \`${table.variableOf(key)}\`<br>\`${key}\` | ${table.defaultTextOf(key)} | ${help} |\n`;
+}
+
+const groups = Object.entries(table.OPTION_GROUPS).map(
+  ([title, keys]) =>
+    `\n## ${title}\n\n| Flag | Variable and file key | Default | Meaning |\n|---|---|---|---|\n${keys.map(row).join('')}`,
+);
+const reference = `<!-- Written by \`npm run generate\` from src/config/options.ts. -->
+# Options
+
+[Settings](settings.md) says how to write the values, and [Behaviour](behaviour.md) how the options work together.
+${groups.join('')}
+## Other flags
+
+| Flag | Meaning |
+|---|---|
+| \`--config FILE\` | Read settings from a YAML or JSON file. Also \`RUNAGAIN_CONFIG\` |
+| \`-e N\` | Add one clean exit code |
+| \`-s\`, \`-c\` | Accepted as in tini and dumb-init. Both are already the default |
+| \`-h, --help\`, \`-V, --version\` | Print the help or the version |
+`;
+
+for (const [name, text] of [
+  ['docs/options.md', reference],
+  ['runagain.schema.json', `${JSON.stringify(table.configSchema(), null, 2)}\n`],
+]) {
+  const path = join(ROOT, name);
+  if (!process.argv.includes('--check')) writeFileSync(path, text);
+  else if (!existsSync(path) || readFileSync(path, 'utf8') !== text) {
+    console.error(`${name} is stale. Run npm run generate`);
+    process.exitCode = 1;
+  }
+}
