@@ -1,0 +1,20 @@
+import { readDocument } from '../../src/config/document.ts';
+import { Findings } from '../../src/config/given.ts';
+import { adaptDefaults, findContradictions } from '../../src/config/reconcile.ts';
+import { resolve } from '../../src/config/resolve.ts';
+import { readVariables } from '../../src/config/variables.ts';
+
+/** Reads a config file and variables as the product does. */
+export function read({ file, variables = {} } = {}) {
+  const findings = new Findings();
+  const fromFile = file === undefined ? {} : readDocument('c.yaml', Buffer.from(file), findings);
+  const resolved = resolve([fromFile, readVariables(new Map(Object.entries(variables)), findings).values], findings);
+  const settings = adaptDefaults(resolved, { bareShellOnTerminal: false, logsToTerminal: false });
+  findContradictions({ settings, origins: resolved.origins }, findings);
+  return { settings, problems: findings.problems, warnings: findings.warnings };
+}
+
+export const DEFAULTS = read().settings;
+
+/** Every property test is seeded. TEST_SEED tries other cases. */
+export const seeded = (numRuns) => ({ seed: Number(process.env.TEST_SEED ?? 3322), numRuns });

@@ -1,0 +1,183 @@
+import { readFileSync } from 'node:fs';
+import { Ajv } from 'ajv';
+import { expect, test } from 'vitest';
+import { parse } from 'yaml';
+import { configSchema } from '../../src/config/schema.ts';
+import { DEFAULTS, read } from '../support/settings.js';
+
+const CLEAN = `restart: on-failure
+maxRetries: 3
+cleanExitCodes: [12]
+signalGroup: true
+rules:
+  - name: Bad
+    action: Fail
+    onExitCodes: {operator: In, values: [78]}
+`;
+const range = (code) => [{ from: code, to: code }];
+const rule = {
+  name: 'Bad',
+  action: 'Fail',
+  onExitCodes: { operator: 'In', values: range(78) },
+  onOutput: null,
+  exitCode: null,
+};
+const settings = {
+  ...DEFAULTS,
+  restart: 'on-failure',
+  maxRetries: 3,
+  cleanExitCodes: range(12),
+  signalGroup: true,
+  rules: [rule],
+};
+const EXPECTED = { settings, problems: [], warnings: [] };
+const utf16 = (text) => Buffer.from(text, 'utf16le');
+const json = JSON.stringify(parse(CLEAN), null, '\t');
+
+test.each(
+  Object.entries({
+    'the clean form': CLEAN,
+    JSON: json,
+    'JSON with comments and a $schema': json.replace(
+      '{',
+      '// note\n{ /* a\nb */ "$schema": "https://example.com/s", // more',
+    ),
+    'a byte-order mark': `\ufeff${CLEAN}`,
+    CRLF: CLEAN.replaceAll('\n', '\r\n'),
+    'UTF-16': utf16(`\ufeff${CLEAN.replaceAll('\n', '\r\n')}`),
+    'big-endian UTF-16': utf16(`\ufeff${CLEAN}`).swap16(),
+    'UTF-16 with no mark': utf16(CLEAN),
+    comments: `# top\n${CLEAN.replaceAll('\n', ' # why\n')}`,
+    'a leading and a closing ---': `---\n${CLEAN}---\n`,
+    'kebab-case keys': CLEAN.replace(/([a-z])([A-Z])/g, (_, a, b) => `${a}-${b.toLowerCase()}`),
+    'snake_case keys': CLEAN.replace(/([a-z])([A-Z])/g, (_, a, b) => `${a}_${b.toLowerCase()}`),
+    'quoted numbers': CLEAN.replace(/\d+/g, '"$&"'),
+    'single values for lists': CLEAN.replace(/[[\]]/g, '').replace('  - ', '    '),
+    'any letter case': CLEAN.toUpperCase().replace('BAD', 'Bad'),
+    "Kubernetes' spellings": CLEAN.replace('on-failure', 'OnFailure')
+      .replace('Fail\n', 'FailJob\n')
+      .replace('{op', '{containerName: main, op'),
+    'a block value': CLEAN.replace('3', '|\n  3'),
+    'keys with no value': `${CLEAN}timeout:\nbackoff: ~\n`,
+    'an alias': CLEAN.replace('true', '&yes true').concat('terminationOutput: *yes\n'),
+  }),
+)('a file with %s gives the same settings', (_form, file) => {
+  expect(read({ file })).toEqual(EXPECTED);
+});
+
+test.each(
+  Object.entries({
+    'as they are': (value) => value,
+    'in any letter case': (value) => value.toUpperCase().replace('BAD', 'Bad'),
+    'with spaces': (value) => `  ${value} `,
+    'with a final newline': (value) => `${value}\r\n`,
+    'in double quotes': (value) => `"${value}"`,
+    'in single quotes': (value) => `'${value}'`,
+  }),
+)('variables %s give the same settings', (_form, dress) => {
+  const values = {
+    RESTART: 'OnFailure',
+    MAX_RETRIES: '3',
+    CLEAN_EXIT_CODES: '12',
+    SIGNAL_GROUP: 'true',
+    RULE: 'Bad:78:Fail',
+    TIMEOUT: '',
+  };
+  const variables = Object.fromEntries(
+    Object.entries(values).map(([name, value]) => [`RUNAGAIN_${name}`, dress(value)]),
+  );
+  expect(read({ variables })).toEqual(EXPECTED);
+});
+
+test('every way to say yes and no', () => {
+  const meanings = 'true 1 yes on false 0 no off'
+    .split(' ')
+    .map((word) => read({ file: `keepLeftovers: ${word}` }).settings.keepLeftovers);
+  expect(meanings).toEqual([true, true, true, true, false, false, false, false]);
+});
+
+test.each(['', '\n', '# nothing\n', '---\n', '{}', '\ufeff'])('the empty file %j gives the defaults', (file) => {
+  expect(read({ file })).toEqual({ settings: DEFAULTS, problems: [], warnings: [] });
+});
+
+test('an empty variable is unset, and a list is replaced whole', () => {
+  const found = read({
+    file: 'maxRetries: 1\ncleanExitCodes: [1, 2]',
+    variables: { RUNAGAIN_MAX_RETRIES: '', RUNAGAIN_CLEAN_EXIT_CODES: '3' },
+  });
+  expect(found.settings).toMatchObject({ maxRetries: 1, cleanExitCodes: range(3) });
+});
+
+test('a default gives way to a setting that it would contradict', () => {
+  expect(read({ file: 'backoff: 5m' })).toMatchObject({ settings: { backoffMax: 300_000 }, problems: [] });
+  expect(read({ file: 'backoffMax: 10ms' })).toMatchObject({ settings: { backoff: 10 }, problems: [] });
+});
+
+const aliasBomb = Array.from(
+  { length: 30 },
+  (_, n) =>
+    `k${n}: &a${n} [${
+      n
+        ? Array(9)
+            .fill(`*a${n - 1}`)
+            .join()
+        : 'x'
+    }]`,
+).join('\n');
+
+test.each(
+  [
+    ['\nmaxRetrys: 1', /^c.yaml:2 .*Did you mean maxRetries\?/],
+    ['maxRetries: 1\nmax_retries: 2', /^c.yaml:2 .*duplicate key/],
+    ['{"hold": "never",\n"hold": "always"}', /^c.yaml:2 .*duplicate key/],
+    ['jitter: 0.1', /ambiguous. Write 10% or 0.1%/],
+    ['maxRetries: -1', /out of range/],
+    ['stopExitCode: 256', /out of range/],
+    ['timeout: 0', /out of range/],
+    ['listen: 70000', /out of range/],
+    ['stopOn: KILL', /cannot be sent/],
+    ['backoff: [1s, 2s]', /found a list/],
+    ['backoff: 2m\nbackoffMax: 1m', /^c.yaml:1 .*contradicts c.yaml:2/],
+    ['restartOn: TERM', /contradicts the default --stop-on/],
+    ['stopOn: HUP\nrewrite: "HUP:0"', /dropped signal/],
+    ['rewrite: ["HUP:USR1", "HUP:USR2"]', /two ways/],
+    ['rules: {action: Fail, exitCode: 0}', /never exits 0/],
+    ['rules: {action: Ignore, exitCode: 2}', /contradicts action Ignore/],
+    ['rules: {action: Ignore, onPodConditions: [{type: DisruptionTarget}]}', /does not see its pod's conditions/],
+    ['rules: {name: A}', /no action/],
+    ['rules: {action: Fail, onExitCodes: {operator: In, values: []}}', /no exit codes/],
+    ['rules: ["A:1:Fail", "A:2:Fail"]', /used twice/],
+    ['rules: ["1:1:Fail", ":2:Fail"]', /another rule's index/],
+    ['rules: bad-name:1:Fail', /cannot be part of a Kubernetes reason/],
+    [`rules: ${'A'.repeat(120)}:1:Fail`, /119 characters at most/],
+    ['rules: 78:Fail', /not NAME:CODES:ACTION/],
+    ['hold: [never', /^c.yaml:1: not valid YAML/],
+    ['RUNAGAIN_HOLD=never', /expected "key: value"/],
+    ['hold: never\n---\nhold: always', /second document/],
+    [Buffer.from('hold: \xe9', 'latin1'), /not UTF-8/],
+    ['#'.repeat(1024 * 1024 + 1), /larger than 1 MiB/],
+    [aliasBomb, /aliases expand/],
+    ['rules: &a [*a]', /no finished anchor/],
+    ['['.repeat(1_000_000), /nesting goes deeper/],
+    ['- '.repeat(500_000), /nesting goes deeper/],
+    [`stopOn: [${'1,'.repeat(500_000)}]`, /far more in it/],
+  ].map(([file, problem]) => ({ file, problem })),
+)('a file is refused with $problem', ({ file, problem }) => {
+  expect(read({ file }).problems).toEqual([expect.stringMatching(problem)]);
+});
+
+test('the schema accepts what the example holds, and catches mistakes', () => {
+  const isValid = new Ajv({ allowUnionTypes: true }).compile(configSchema());
+  const example = readFileSync(new URL('../../examples/runagain.yaml', import.meta.url), 'utf8');
+  expect(read({ file: example }).problems).toEqual([]);
+  const files = [
+    CLEAN,
+    example,
+    'maxRetries: unlimited',
+    'maxRetrys: 1',
+    'restart: sometimes',
+    'maxRetries: -1',
+    'rules: [{name: A}]',
+  ];
+  expect(files.map((file) => isValid(parse(file)))).toEqual([true, true, true, false, false, false, false]);
+});
