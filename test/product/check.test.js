@@ -1,0 +1,97 @@
+import { expect } from 'vitest';
+import { cli, run, scratch, test } from '../support/product.js';
+
+const rowsOf = ({ lines }) => lines.map((line) => line.split(/ {2,}/));
+const check = (args, config, env) =>
+  cli(`check ${config === undefined ? '' : '--config c.yaml'} ${args}`, {
+    dir: scratch({ 'c.yaml': config ?? '' }),
+    env,
+  });
+
+test('flag beats variable beats file beats default, and each origin is shown', async () => {
+  const env = { RUNAGAIN_BACKOFF: '3s', RUNAGAIN_MAX_RETRIES: '2', RUNAGAIN_STOP_ON: 'HUP' };
+  const result = await check(
+    '--max-retries 1 -- touch ran',
+    'maxRetries: 9\nbackoff: 9s\njitter: 9%\nstopOn: [TERM, INT]',
+    env,
+  );
+  expect(rowsOf(result)).toEqual(
+    expect.arrayContaining([
+      ['--max-retries', 'flag', '1'],
+      ['--backoff', 'RUNAGAIN_BACKOFF', '3s'],
+      ['--jitter', 'c.yaml:3', '9%'],
+      ['--stop-on', 'RUNAGAIN_STOP_ON', 'SIGHUP'],
+      ['--backoff-max', 'default', '1m'],
+    ]),
+  );
+  expect([result.code, result.has('ran')]).toEqual([0, false]);
+});
+
+test('RUNAGAIN_CONFIG names the file, -e adds to the list, and a switch takes a value', async () => {
+  const env = { RUNAGAIN_CONFIG: 'c.json' };
+  const dir = scratch({ 'c.json': '{"cleanExitCodes": 12, "signalGroup": true}' });
+  const { stdout } = await cli('check -e 143 --signal-group=off', { dir, env });
+  expect(stdout).toMatch(/--clean-exit-codes .* 12,143\n[^]*--signal-group +flag +false/);
+});
+
+test('--exit says what would happen and which rule decides', async () => {
+  const config =
+    'rules:\n- {name: Down, action: Ignore, onOutput: refused}\n- {name: Bad, action: Fail, onExitCodes: 78, exitCode: 2}';
+  const { stdout } = await check('--exit 78 --exit SIGKILL --exit 0', config);
+  expect(stdout.split('\n\n')[1].split('\n')).toEqual([
+    'exit 78: failed; finish as ExitRule_Bad with exit code 2 (rule ExitRule_Bad: Fail)',
+    '  but if the output has "refused": failed; retry after 1s, not counted toward --max-retries (rule ExitRule_Down: Ignore)',
+    'exit 137 (SIGKILL): failed; retry after 1s, up to 5 in a row, then RetriesExhausted with exit code 137 (no rule; --restart always)',
+    expect.stringContaining('but if the output has "refused"'),
+    'exit 0: clean; run again at once (no rule; --restart always)',
+    '',
+  ]);
+});
+
+test('every problem is listed at once, with its file and line, flag or variable', async () => {
+  const flags = '--max-retires 3 --jitter 200% --before-run -- --exit nine --timeout';
+  const result = await check(flags, 'backoff: 1,5s\nrestrat: never\nbackoff: 2s', { RUNAGAIN_MAX_MEMORY: '512m' });
+  expect([result.code, result.stdout]).toEqual([125, '']);
+  for (const expected of [
+    /--max-retires: unknown option. Did you mean --max-retries\?/,
+    /--jitter: "200%" is out of range/,
+    /--before-run: has no value/,
+    /--timeout: has no value/,
+    /--exit: "nine" is not an exit code/,
+    /c.yaml:1 \(backoff\): "1,5s" is ambiguous/,
+    /c.yaml:2 .*unknown key "restrat". Did you mean restart\?/,
+    /c.yaml:3 .*duplicate key "backoff", first set at c.yaml:1/,
+    /RUNAGAIN_MAX_MEMORY: "512m" is ambiguous/,
+  ]) {
+    expect(result.stderr).toMatch(expected);
+  }
+});
+
+for (const [path, problem] of [
+  ['missing.yaml', /cannot read missing.yaml: no such file/],
+  ['/', /cannot read \/: /],
+  ['/dev/zero', /larger than 1 MiB/],
+]) {
+  test(`--config ${path} exits 125 before anything runs`, async () => {
+    const result = await run(`--config ${path}`, 'echo ran');
+    expect([result.code, result.stdout, result.message]).toEqual([125, '', expect.stringMatching(problem)]);
+  });
+}
+
+test("an unknown variable gets one warning; Kubernetes' and our own get none", async () => {
+  const env = {
+    RUNAGAIN_MAX_RETRY: '1',
+    RUNAGAIN_PORT: 'tcp://10.96.0.1:80',
+    RUNAGAIN_SERVICE_HOST: '10.96.0.1',
+    RUNAGAIN_METRICS_SERVICE_PORT_HTTP: '80',
+    RUNAGAIN_METRICS_PORT_80_TCP_ADDR: '10.96.0.1',
+    RUNAGAIN_RUN: '4',
+    RUNAGAIN_OUTCOME: 'clean',
+    RUNAGAIN_BACKOFF: '',
+  };
+  const result = await run('--max-runs 2', ['true'], { env });
+  expect(result.warnings.map(({ msg }) => msg)).toEqual([
+    'RUNAGAIN_MAX_RETRY: unknown variable, ignored. Did you mean RUNAGAIN_MAX_RETRIES?',
+  ]);
+  expect(result.code).toBe(0);
+});

@@ -1,0 +1,109 @@
+import { expect } from 'vitest';
+import { awaitFile, cli, IDLE, Process, RUNAGAIN, run, start, test } from '../support/product.js';
+
+const THREE_RUNS = `case $RUNAGAIN_RUN in 1) echo broke >&2; exit 3;; 2) echo fine; exit;; esac; ${IDLE}`;
+
+async function atThirdRun(options) {
+  const worker = start(`--backoff 0 ${options}`, THREE_RUNS);
+  await worker.printed('ready');
+  return worker;
+}
+
+for (const options of ['', '--state-dir elsewhere']) {
+  test(`status and logs find the supervisor with no arguments, given "${options}"`, async () => {
+    const worker = await atThirdRun(options);
+    const recentRuns = [
+      { run: 1, outcome: 'failed', exitCode: 3 },
+      { run: 2, outcome: 'clean' },
+    ];
+    const counts = { run: 3, cleanExits: 1, failures: 1, consecutiveFailures: 0 };
+    expect(await worker.status()).toMatchObject({
+      version: 1,
+      state: 'running',
+      ...counts,
+      lastRun: recentRuns[1],
+      recentRuns,
+    });
+    const outputs = [[], ['--previous'], ['--failed'], ['--run', '2']].map(
+      async (args) => (await worker.exec('logs', ...args)).stdout,
+    );
+    expect(await Promise.all(outputs)).toEqual(['ready\n', 'fine\n', 'broke\n', 'fine\n']);
+    expect((await worker.exec('logs', '--list')).stdout).toMatch(
+      /^RUN .*\n1 .*failed +3\n2 .*clean +0\n3 .*running\n$/,
+    );
+    expect((await worker.exec('status')).stdout).toMatch(/^State: +running: run 3[^]*\n1 .*failed +3\n2 .*clean +0\n$/);
+  });
+}
+
+test('they find it when their TMPDIR differs, and never the one in another container', async () => {
+  const [worker, neighbour] = [await atThirdRun(''), start('', IDLE)];
+  await neighbour.printed('ready');
+  const runSeenIn = async (container) =>
+    JSON.parse((await (await container.enter([RUNAGAIN, 'status', '--json'], { TMPDIR: '/nowhere' })).ended).stdout)
+      .run;
+  expect([await runSeenIn(worker), await runSeenIn(neighbour)]).toEqual([3, 1]);
+});
+
+test('with --state-dir none, status works and logs says why it cannot', async () => {
+  const worker = await atThirdRun('--state-dir none');
+  expect((await worker.status()).run).toBe(3);
+  expect(await worker.exec('logs')).toMatchObject({ code: 1, stderr: expect.stringContaining('no state directory') });
+});
+
+test('--check tells live from ready, and a frozen or dead supervisor is neither', async () => {
+  const worker = start('--state-dir state --backoff 1h --restart-on HUP', `[ $RUNAGAIN_RUN = 2 ] || exit 1; ${IDLE}`);
+  const checks = () =>
+    Promise.all(
+      ['live', 'ready'].map(
+        async (what) => (await cli(`status --state-dir state --check ${what}`, { dir: worker.dir })).code,
+      ),
+    );
+  await worker.logged('run.ended');
+  expect(await checks()).toEqual([0, 1]);
+  await worker.signal('SIGHUP');
+  await worker.printed('ready');
+  await worker.until(async () => (await checks())[1] === 0);
+  const { runStartedAt } = await worker.status();
+  expect(Date.now() - Date.parse(runStartedAt)).toBeGreaterThanOrEqual(10_000);
+  await worker.signal('SIGSTOP');
+  expect(await checks()).toEqual([1, 1]);
+  await worker.stop('SIGKILL');
+  expect(await checks()).toEqual([1, 1]);
+});
+
+test('logs gives the bytes as written, in the order written', async () => {
+  const script =
+    '[ $((RUNAGAIN_RUN % 2)) = 1 ] && { printf "\\377a"; printf b >&2; exit; }; printf "\\377a" >&2; printf b';
+  const { dir } = await run('--state-dir state --max-runs 8', script);
+  for (let number = 1; number <= 8; number++) {
+    expect((await cli(`logs --state-dir state --run ${number}`, { dir })).bytes.toString('latin1')).toBe('\xffab');
+  }
+});
+
+test('logs --follow goes on across runs, and ends with the supervisor', async () => {
+  const worker = start(
+    '--state-dir state --max-runs 5',
+    `echo begin $RUNAGAIN_RUN; ${awaitFile('go')}; echo end $RUNAGAIN_RUN`,
+  );
+  await worker.printed('begin 1');
+  const follower = new Process([RUNAGAIN, 'logs', '--follow', '--state-dir', 'state'], { dir: worker.dir });
+  await follower.printed('begin 1');
+  worker.write('go');
+  expect([(await follower.ended).code, follower.stdout]).toEqual([0, (await worker.ended).stdout]);
+});
+
+for (const [args, code, complaint] of [
+  ['status --state-dir nowhere', 1, /no supervisor has left its state/],
+  ['logs --state-dir state --failed', 1, /no run has failed/],
+  ['logs --state-dir state --previous', 1, /no previous run/],
+  ['logs --state-dir state --run 7', 1, /no output is kept of run 7/],
+  ['logs --run x', 125, /numbered from 1/],
+  ['logs --failed --previous', 125, /cannot be used with/],
+  ['status --check healthy', 125, /live, ready/],
+  ['status --jsno', 125, /Did you mean --json/],
+]) {
+  test(`${args} exits ${code} with a reason`, async () => {
+    const { dir } = await run('--state-dir state --max-runs 1', ['true']);
+    expect(await cli(args, { dir })).toMatchObject({ code, stdout: '', stderr: expect.stringMatching(complaint) });
+  });
+}

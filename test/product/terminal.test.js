@@ -1,0 +1,84 @@
+import { expect } from 'vitest';
+import { needs } from '../support/needs.js';
+import { Process, scratch, test, UNSHARE } from '../support/product.js';
+
+const [CTRL_C, CTRL_Z] = ['\x03', '\x1a'];
+
+/** Runs a script as PID 1 on a new terminal, as the leader of its session: what `docker run -it` does. */
+function onTerminal(context, script, files = {}) {
+  needs(context, 'script');
+  needs(context, 'bash');
+  const dir = scratch({ ...files, main: `#!/bin/sh\n${script}` });
+  const command = `exec ${UNSHARE.join(' ')} ./main`;
+  const terminal = new Process(['script', '-qefc', command, '/dev/null'], {
+    dir,
+    env: { TERM: 'dumb', SHELL: '/bin/sh' },
+    stdio: 'pipe',
+  });
+  return Object.assign(terminal, { type: (keys) => terminal.child.stdin.write(keys) });
+}
+
+// Says so only once it is the job in front.
+const JOB = { job: '#!/bin/sh\ntrap "echo resumed" CONT; echo "job $((6 * 7))"; while :; do read line; done' };
+
+test('a bare shell has job control, survives Ctrl-C, and is not restarted', async (context) => {
+  const terminal = onTerminal(context, 'exec $R -- bash --norc', JOB);
+  terminal.type('./job\n');
+  await terminal.printed('job 42');
+  terminal.type(CTRL_Z);
+  await terminal.printed('Stopped');
+  terminal.type('fg\n');
+  await terminal.printed('resumed');
+  terminal.type(CTRL_C);
+  await terminal.until(() => /\^C[^]*[#$] $/.test(terminal.stdout));
+  terminal.type('echo "code $?"; exit 0\n');
+  expect((await terminal.ended).code).toBe(0);
+  expect(terminal.stdout).toMatch(/code 130[^]*runagain: Completed: .*--restart is never/);
+  expect(terminal.stdout).not.toContain('no job control');
+});
+
+for (const [what, trap, code] of [
+  ['dies of it', '', 130],
+  ['exits 0 on it', 'trap "echo caught; exit 0" INT', 0],
+]) {
+  test(`Ctrl-C arrives once and stops runagain when the command ${what}`, async (context) => {
+    const worker = `#!/bin/sh\n${trap}\necho "run $RUNAGAIN_RUN"; [ $RUNAGAIN_RUN = 1 ] && exit; sleep 0.2; echo ready; read line`;
+    const terminal = onTerminal(context, 'exec $R -- ./worker', { worker });
+    await terminal.printed('ready');
+    terminal.type(CTRL_C);
+    expect((await terminal.ended).code).toBe(code);
+    expect(terminal.stdout).toMatch(/runagain: Stopped: stopped by SIGINT/);
+    expect(terminal.stdout.match(/^run \d|caught/gm)).toEqual(['run 1', 'run 2', ...(trap ? ['caught'] : [])]);
+  });
+}
+
+test('Ctrl-C during a backoff reaches runagain itself', async (context) => {
+  const terminal = onTerminal(context, 'exec $R --backoff 1h false');
+  await terminal.printed('running again in');
+  terminal.type(CTRL_C);
+  expect([(await terminal.ended).code, terminal.stdout]).toEqual([1, expect.stringContaining('Stopped')]);
+});
+
+test('started from a shell, runagain is suspended by Ctrl-Z and resumed by fg', async (context) => {
+  const terminal = onTerminal(context, 'exec $R -- bash --norc', JOB);
+  terminal.type('$R ./job\n');
+  await terminal.printed('job 42');
+  terminal.type(CTRL_Z);
+  await terminal.printed('Stopped');
+  terminal.type('fg; exit\n');
+  await terminal.printed('resumed');
+  terminal.type(CTRL_C);
+  expect((await terminal.ended).code).toBe(130);
+});
+
+test('the command gets the terminal itself, and logs says why nothing is kept', async (context) => {
+  const terminal = onTerminal(context, `exec $R --restart never sh -c 'test -t 1 && echo direct; $R logs'`);
+  expect((await terminal.ended).stdout).toMatch(/direct[^]*straight to a terminal is not kept/);
+});
+
+for (const option of ['--state-dir state', '--silence-timeout 1h']) {
+  test(`${option} needs the output, so it goes through a pipe`, async (context) => {
+    const terminal = onTerminal(context, `exec $R --restart never ${option} sh -c 'test -p /dev/stdout && echo piped'`);
+    expect((await terminal.ended).stdout).toContain('piped');
+  });
+}
