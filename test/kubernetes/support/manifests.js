@@ -1,0 +1,48 @@
+import { readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { parseAllDocuments } from 'yaml';
+import { ROOT } from '../../../scripts/root.js';
+import { CONSUMER } from './images.js';
+
+/** A container of the consumer image, within the restricted standard. `settings` are RUNAGAIN_ variables. */
+export function container(script, settings = {}, more = {}) {
+  return {
+    name: 'main',
+    image: CONSUMER,
+    args: ['bash', '-c', script],
+    env: Object.entries(settings).map(([name, value]) => ({ name: `RUNAGAIN_${name}`, value: String(value) })),
+    securityContext: {
+      allowPrivilegeEscalation: false,
+      readOnlyRootFilesystem: true,
+      capabilities: { drop: ['ALL'] },
+    },
+    volumeMounts: [{ name: 'data', mountPath: '/data' }],
+    ...more,
+  };
+}
+
+/** The same without runagain. */
+export const bare = (name, script) => container('', {}, { name, command: ['bash', '-c', script], args: [] });
+
+export function pod(name, containers, spec = {}) {
+  const securityContext = { runAsNonRoot: true, seccompProfile: { type: 'RuntimeDefault' } };
+  const volumes = [{ name: 'data', emptyDir: {} }];
+  return {
+    apiVersion: 'v1',
+    kind: 'Pod',
+    metadata: { name },
+    spec: { securityContext, volumes, containers, ...spec },
+  };
+}
+
+/** Shell: waits until the test makes this file in /data. */
+export const awaitFile = (name) => `until [ -e /data/${name} ]; do sleep 0.1; done`;
+
+/** A shipped example's objects. The lab has no DNS, so its pods are told where `redis` is. */
+export function example(name) {
+  const text = readFileSync(join(ROOT, 'examples/kubernetes', `${name}.yaml`), 'utf8');
+  const objects = parseAllDocuments(text).map((document) => document.toJS());
+  for (const { spec } of objects)
+    if (spec?.template) spec.template.spec.hostAliases = [{ ip: '127.0.0.1', hostnames: ['redis'] }];
+  return objects;
+}
