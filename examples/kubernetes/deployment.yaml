@@ -6,45 +6,45 @@ metadata:
 spec:
   replicas: 3
   selector:
-    matchLabels: {app: consumer}
+    matchLabels: { app: consumer }
   template:
     metadata:
-      labels: {app: consumer}
+      labels: { app: consumer }
     spec:
       # Longer than the longest job: runagain passes SIGTERM on, and waits.
       terminationGracePeriodSeconds: 120
       securityContext:
         runAsNonRoot: true
-        seccompProfile: {type: RuntimeDefault}
+        seccompProfile: { type: RuntimeDefault }
       containers:
         - name: consumer
           image: registry.example.com/consumer:1
           env:
-            - {name: REDIS_HOST, value: redis}
-            - {name: JOBS_PER_RUN, value: "100"}
-            - {name: RUNAGAIN_LISTEN, value: "9464"}
+            - { name: REDIS_HOST, value: redis }
+            - { name: JOBS_PER_RUN, value: "100" }
+            - { name: RUNAGAIN_LISTEN, value: "9464" }
             # Recycle the consumer before the OOM killer takes the whole container. The rest is for runagain itself.
-            - {name: RUNAGAIN_MAX_MEMORY, value: 160Mi}
+            - { name: RUNAGAIN_MAX_MEMORY, value: 160Mi }
             # An evicted pod that exits 0 is recorded as Succeeded.
-            - {name: RUNAGAIN_STOP_EXIT_CODE, value: "143"}
+            - { name: RUNAGAIN_STOP_EXIT_CODE, value: "143" }
           ports:
-            - {name: runagain, containerPort: 9464}
+            - { name: runagain, containerPort: 9464 }
           livenessProbe:
-            httpGet: {path: /livez, port: runagain}
+            httpGet: { path: /livez, port: runagain }
             timeoutSeconds: 3
           # Ready across clean restarts and unready while failing, so a rollout of a broken image stalls.
           readinessProbe:
-            httpGet: {path: /readyz, port: runagain}
+            httpGet: { path: /readyz, port: runagain }
             periodSeconds: 2
           resources:
-            requests: {cpu: 100m, memory: 128Mi}
-            limits: {memory: 256Mi}
+            requests: { cpu: 100m, memory: 128Mi }
+            limits: { memory: 256Mi }
           securityContext:
             allowPrivilegeEscalation: false
             readOnlyRootFilesystem: true
-            capabilities: {drop: [ALL]}
+            capabilities: { drop: [ALL] }
           volumeMounts:
             # For `runagain logs`. Without it the kept output goes to /dev/shm, which counts as memory.
-            - {name: tmp, mountPath: /tmp}
+            - { name: tmp, mountPath: /tmp }
       volumes:
-        - {name: tmp, emptyDir: {}}
+        - { name: tmp, emptyDir: {} }

@@ -7,16 +7,16 @@ metadata:
 spec:
   replicas: 1
   selector:
-    matchLabels: {app: injected}
+    matchLabels: { app: injected }
   template:
     metadata:
-      labels: {app: injected}
+      labels: { app: injected }
     spec:
       securityContext:
         runAsNonRoot: true
         runAsUser: 1000
         runAsGroup: 1000
-        seccompProfile: {type: RuntimeDefault}
+        seccompProfile: { type: RuntimeDefault }
       initContainers:
         - name: install-runagain
           image: registry.example.com/runagain:0.1.0
@@ -24,9 +24,9 @@ spec:
           securityContext:
             allowPrivilegeEscalation: false
             readOnlyRootFilesystem: true
-            capabilities: {drop: [ALL]}
+            capabilities: { drop: [ALL] }
           volumeMounts:
-            - {name: runagain, mountPath: /opt/injected}
+            - { name: runagain, mountPath: /opt/injected }
       containers:
         - name: app
           image: busybox:1.37
@@ -34,13 +34,13 @@ spec:
           command: [/opt/injected/runagain, --]
           args: [sh, -c, 'echo "batch $RUNAGAIN_RUN"; sleep 2']
           resources:
-            requests: {cpu: 50m, memory: 64Mi}
-            limits: {memory: 128Mi}
+            requests: { cpu: 50m, memory: 64Mi }
+            limits: { memory: 128Mi }
           securityContext:
             allowPrivilegeEscalation: false
             readOnlyRootFilesystem: true
-            capabilities: {drop: [ALL]}
+            capabilities: { drop: [ALL] }
           volumeMounts:
-            - {name: runagain, mountPath: /opt/injected, readOnly: true}
+            - { name: runagain, mountPath: /opt/injected, readOnly: true }
       volumes:
-        - {name: runagain, emptyDir: {}}
+        - { name: runagain, emptyDir: {} }

@@ -35,33 +35,33 @@ spec:
     rules:
       # The exit code of the rule BadConfig.
       - action: FailJob
-        onExitCodes: {containerName: enqueue, operator: In, values: [42]}
+        onExitCodes: { containerName: enqueue, operator: In, values: [42] }
       - action: Ignore
-        onPodConditions: [{type: DisruptionTarget, status: "True"}]
+        onPodConditions: [{ type: DisruptionTarget, status: "True" }]
   template:
     spec:
       restartPolicy: Never
       securityContext:
         runAsNonRoot: true
-        seccompProfile: {type: RuntimeDefault}
+        seccompProfile: { type: RuntimeDefault }
       containers:
         - name: enqueue
           image: registry.example.com/consumer:1
           # `args` keeps the image's ENTRYPOINT. `command` would replace runagain.
           args: [php, /etc/enqueue/enqueue.php]
           envFrom:
-            - configMapRef: {name: enqueue-settings, optional: true}
+            - configMapRef: { name: enqueue-settings, optional: true }
           env:
-            - {name: REDIS_HOST, value: redis}
-            - {name: RUNAGAIN_CONFIG, value: /etc/enqueue/runagain.yaml}
+            - { name: REDIS_HOST, value: redis }
+            - { name: RUNAGAIN_CONFIG, value: /etc/enqueue/runagain.yaml }
           resources:
-            requests: {cpu: 100m, memory: 128Mi}
-            limits: {memory: 256Mi}
+            requests: { cpu: 100m, memory: 128Mi }
+            limits: { memory: 256Mi }
           securityContext:
             allowPrivilegeEscalation: false
             readOnlyRootFilesystem: true
-            capabilities: {drop: [ALL]}
+            capabilities: { drop: [ALL] }
           volumeMounts:
-            - {name: files, mountPath: /etc/enqueue}
+            - { name: files, mountPath: /etc/enqueue }
       volumes:
-        - {name: files, configMap: {name: enqueue}}
+        - { name: files, configMap: { name: enqueue } }

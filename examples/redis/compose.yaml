@@ -19,7 +19,7 @@ services:
       JOBS_PER_RUN: "100"
       RUNAGAIN_LOG_FORMAT: text
     depends_on:
-      redis: {condition: service_healthy}
+      redis: { condition: service_healthy }
     read_only: true
     tmpfs: [/tmp]
     # Longer than the longest job.
