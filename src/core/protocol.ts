@@ -54,7 +54,7 @@ export type Effect =
   /** `wake` follows the signal with SIGCONT, which a stopped process needs in order to act on it. */
   | { readonly type: 'signal'; readonly signal: number; readonly wake: boolean }
   /** Send each leftover the signal (null leaves them be), and answer with `cleared` once none is left. */
-  | { readonly type: 'clear'; readonly signal: number | null; readonly groupSignalled: boolean }
+  | { readonly type: 'clear'; readonly signal: number | null }
   | { readonly type: 'kill' }
   | { readonly type: 'sample'; readonly run: number; readonly memory: boolean }
   | { readonly type: 'setTimer'; readonly name: TimerName; readonly id: number; readonly ms: number }

@@ -64,14 +64,13 @@ export function onExited(turn: Turn, run: Run, exit: Exit): void {
   if (exit.startError) run.cause = 'start';
   stopWatches(turn);
   const mayBeDraining = turn.state.stop !== null || isRecycle(run.cause);
-  const groupSignalled = turn.settings.signalGroup && run.askedWith !== null;
-  turn.emit({ type: 'clear', signal: leftoverSignal(turn), groupSignalled });
+  turn.emit({ type: 'clear', signal: leftoverSignal(turn) });
   setKillDeadline(turn, mayBeDraining ? null : DEFAULT_KILL_AFTER_MS);
 }
 
 export function clearAfterHook(turn: Turn, hook: HookEnd): void {
   const signal = hook.cutShort && !turn.settings.keepLeftovers ? SIGKILL : leftoverSignal(turn);
-  turn.emit({ type: 'clear', signal, groupSignalled: false });
+  turn.emit({ type: 'clear', signal });
   setKillDeadline(turn, DEFAULT_KILL_AFTER_MS);
 }
 

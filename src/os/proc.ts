@@ -14,7 +14,7 @@ export function hasOwnProc(): boolean {
   return attempt(() => readlinkSync('/proc/self')) === String(process.pid);
 }
 
-export function entryOf(pid: number): ProcessEntry | undefined {
+function entryOf(pid: number): ProcessEntry | undefined {
   const stat = attempt(() => readFileSync(`/proc/${pid}/stat`, 'latin1'));
   // The name, in brackets, may hold anything.
   const [state, parent, group, session] = stat?.slice(stat.lastIndexOf(')') + 2).split(' ', 4) ?? [];

@@ -122,7 +122,7 @@ export class Loop {
       case 'signal':
         return processes.signal(effect.signal, effect.wake);
       case 'clear':
-        return processes.clear(effect.signal, effect.groupSignalled, this.#onCleared);
+        return processes.clear(effect.signal, this.#onCleared);
       case 'kill':
         return processes.kill();
       case 'sample':

@@ -15,7 +15,7 @@ export interface Processes {
   /** Sends `started`, or `exited` with the reason why not. */
   spawn(run: number, variables: Variables): void;
   signal(signal: number, wake: boolean): void;
-  clear(signal: number | null, groupSignalled: boolean, done: () => void): void;
+  clear(signal: number | null, done: () => void): void;
   kill(): void;
   /** The processes of the current run. */
   members(): readonly number[];

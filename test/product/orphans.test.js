@@ -67,6 +67,12 @@ test('with -g, a member of the group is not signalled again when it becomes an o
   expect([(await worker.stop()).lines, worker.reason]).toEqual([['ready', 'got TERM'], 'StopTimeout']);
 });
 
+test('with -g, a process forked after the group was signalled still gets its signal', async () => {
+  const worker = start('-g', `trap './polite late & ${awaitFile('late.up')}; exit 0' TERM; ${IDLE}`, withFiles());
+  await worker.printed('ready');
+  expect((await worker.stop()).lines).toEqual(['ready', 'late got TERM']);
+});
+
 test('a worker behind a shell that dies of the stop still finishes its job', async () => {
   const worker = start('', `./polite worker & ${awaitFile('worker.up')}; echo ready; wait`, withFiles());
   await worker.printed('ready');

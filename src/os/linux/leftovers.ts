@@ -3,46 +3,39 @@
 import { SIGCONT, SIGKILL } from '../../config/signals.ts';
 import type { Warn } from '../../runtime/ports.ts';
 import { signalGroup, signalProcess } from '../kill.ts';
-import { entryOf, ownChildren } from '../proc.ts';
+import { ownChildren } from '../proc.ts';
 
 // The kernel tells us when our child dies, but not when a deeper process dies and leaves us its orphans.
 const LOOK_AGAIN_MS = 100;
 
 export interface Family {
+  /** The process group of the latest run. */
+  group: number;
   /** Children that no run left: those from before we started, and those that we may not signal. */
   readonly spared: Set<number>;
   /** Children that somebody else signals and reaps. They are only waited for. */
-  readonly lent: ReadonlySet<number>;
+  readonly lent: Set<number>;
+  /** The signal that last asked each process to end. Many workers take the same one again as "drop the job". */
+  readonly asked: Map<number, number>;
 }
 
 export class Sweep {
   readonly #family: Family;
-  readonly #group: number;
   readonly #warn: Warn;
   readonly #done: () => void;
-  readonly #signalled = new Set<number>();
   #signal: number;
-  #groupSignalled: boolean;
   #timer: NodeJS.Timeout | undefined;
 
-  constructor(family: Family, group: number, signal: number, groupSignalled: boolean, warn: Warn, done: () => void) {
+  constructor(family: Family, signal: number, warn: Warn, done: () => void) {
     this.#family = family;
-    this.#group = group;
     this.#signal = signal;
-    this.#groupSignalled = groupSignalled;
     this.#warn = warn;
     this.#done = done;
   }
 
   kill(): void {
     this.#signal = SIGKILL;
-    this.#groupSignalled = false;
-    this.#signalled.clear();
     this.advance();
-  }
-
-  reaped(pid: number): void {
-    this.#signalled.delete(pid);
   }
 
   advance(): void {
@@ -54,11 +47,10 @@ export class Sweep {
   }
 
   #signalOrphans(children: readonly number[]): boolean {
-    const { spared, lent } = this.#family;
+    const { spared, lent, asked } = this.#family;
     for (const pid of children) {
-      if (spared.has(pid) || lent.has(pid) || this.#signalled.has(pid)) continue;
-      this.#signalled.add(pid);
-      if (this.#groupSignalled && entryOf(pid)?.group === this.#group) continue;
+      if (spared.has(pid) || lent.has(pid) || asked.get(pid) === this.#signal) continue;
+      asked.set(pid, this.#signal);
       if (signalProcess(pid, this.#signal) === 'forbidden') {
         spared.add(pid);
         this.#warn(
@@ -72,12 +64,13 @@ export class Sweep {
   }
 
   #signalGroupInstead(): boolean {
+    const { group, asked } = this.#family;
     this.#warn(
       'proc.missing',
       "without this PID namespace's /proc, only leftovers in the run's process group are ended",
     );
-    if (!this.#groupSignalled) for (const signal of [this.#signal, SIGCONT]) signalGroup(this.#group, signal);
-    this.#groupSignalled = true;
-    return signalGroup(this.#group, 0) === 'sent';
+    if (asked.get(group) !== this.#signal) for (const signal of [this.#signal, SIGCONT]) signalGroup(group, signal);
+    asked.set(group, this.#signal);
+    return signalGroup(group, 0) === 'sent';
   }
 }

@@ -7,10 +7,10 @@ import { type Command, candidatePaths, doomedByEnv, startFailure } from '../comm
 import { systemError } from '../errors.ts';
 import { signalGroup, signalProcess } from '../kill.ts';
 import type { Bytes } from '../launch.ts';
-import { ownChildren, treesOf } from '../proc.ts';
+import { ownChildren, processTable, treesOf } from '../proc.ts';
 import { isTerminal } from '../stdio.ts';
 import { type Addon, checked } from './addon.ts';
-import { Sweep } from './leftovers.ts';
+import { type Family, Sweep } from './leftovers.ts';
 import { Terminal } from './terminal.ts';
 
 // A storm of orphans must leave signals their turn.
@@ -36,12 +36,11 @@ export class NativeProcesses implements Processes {
   readonly #environment: Bytes;
   readonly #signalFd: number;
   readonly #terminal: Terminal | null;
-  readonly #family = { spared: new Set<number>(), lent: new Set<number>() };
+  readonly #family: Family = { group: 0, spared: new Set(), lent: new Set(), asked: new Map() };
   #send: Send = () => {};
   #run = 0;
   /** 0 once it is reaped, when its number may be another's. */
   #pid = 0;
-  #group = 0;
   #killing = false;
   #sweep: Sweep | null = null;
 
@@ -77,7 +76,7 @@ export class NativeProcesses implements Processes {
   }
 
   spawn(run: number, variables: Variables): void {
-    const doomed = this.#group === 0 ? doomedByEnv(this.#command) : undefined;
+    const doomed = this.#family.group === 0 ? doomedByEnv(this.#command) : undefined;
     if (doomed) return this.#send({ type: 'exited', run, exit: doomed });
     if (this.#settings.keepLeftovers) this.#spareChildren();
     let environment = this.#environment;
@@ -96,14 +95,19 @@ export class NativeProcesses implements Processes {
       return this.#send({ type: 'exited', run, exit: startFailure(this.#command, systemError(pid)) });
     }
     this.#run = run;
-    this.#pid = this.#group = pid;
+    this.#pid = this.#family.group = pid;
     if (terminalFd >= 0 && this.#settings.restart !== 'never') this.#terminal?.watchKeys(pid);
     this.#send({ type: 'started', run });
   }
 
   signal(signal: number, wake: boolean): void {
     if (this.#pid === 0) return;
-    const reachedGroup = this.#settings.signalGroup && signalGroup(this.#group, signal) === 'sent';
+    if (wake && this.#settings.signalGroup) {
+      // Noted one by one, since whatever is forked into the group after this has not been asked.
+      const { group, asked } = this.#family;
+      for (const entry of processTable() ?? []) if (entry.group === group) asked.set(entry.pid, signal);
+    }
+    const reachedGroup = this.#settings.signalGroup && signalGroup(this.#family.group, signal) === 'sent';
     if (!reachedGroup && signalProcess(this.#pid, signal) === 'forbidden') {
       this.#warn(
         'signal.forbidden',
@@ -113,21 +117,22 @@ export class NativeProcesses implements Processes {
     if (wake && signal !== SIGCONT && signal !== SIGSTOP && signal !== SIGTSTP) this.signal(SIGCONT, false);
   }
 
-  clear(signal: number | null, groupSignalled: boolean, done: () => void): void {
+  clear(signal: number | null, done: () => void): void {
     const finish = (): void => {
       this.#sweep = null;
       this.#killing = false;
+      this.#family.asked.clear();
       done();
     };
     if (signal === null || !this.#hasChildren()) return finish();
-    this.#sweep = new Sweep(this.#family, this.#group, signal, groupSignalled, this.#warn, finish);
+    this.#sweep = new Sweep(this.#family, signal, this.#warn, finish);
     if (this.#killing) this.#sweep.kill();
     else this.#sweep.advance();
   }
 
   kill(): void {
     this.#killing = true;
-    if (this.#pid !== 0 && !this.#settings.keepLeftovers) signalGroup(this.#group, SIGKILL);
+    if (this.#pid !== 0 && !this.#settings.keepLeftovers) signalGroup(this.#family.group, SIGKILL);
     this.signal(SIGKILL, false);
     this.#sweep?.kill();
   }
@@ -167,7 +172,7 @@ export class NativeProcesses implements Processes {
       }
       const status = checked(this.#addon.reap(pid));
       this.#family.spared.delete(pid);
-      this.#sweep?.reaped(pid);
+      this.#family.asked.delete(pid);
       if (pid === this.#pid) exit = exitOf(status);
       else if (pid === this.#terminal?.witness) this.#terminal.witnessEnded(status);
     }

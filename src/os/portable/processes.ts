@@ -109,8 +109,8 @@ export class PortableProcesses implements Processes {
     if (wake) this.signal(SIGCONT, false);
   }
 
-  clear(signal: number | null, groupSignalled: boolean, done: () => void): void {
-    if (signal !== null && !groupSignalled) for (const each of [signal, SIGCONT]) signalGroup(this.#group, local(each));
+  clear(signal: number | null, done: () => void): void {
+    if (signal !== null) for (const each of [signal, SIGCONT]) signalGroup(this.#group, local(each));
     const look = (): void => {
       if (signal !== null && !this.#killing && this.#groupHasLife()) return void setTimeout(look, LOOK_AGAIN_MS);
       this.#group = 0;
