@@ -2,7 +2,7 @@
 import type * as Commander from 'commander';
 import { type Findings, type GivenText, quote } from '../config/given.ts';
 import { defaultTextOf, flagOf, optionOf } from '../config/names.ts';
-import { nearest } from '../config/nearest.ts';
+import { isClose, nearest } from '../config/nearest.ts';
 import { OPTION_GROUPS, OPTION_KEYS, type OptionKey } from '../config/options.ts';
 import type { Layer } from '../config/resolve.ts';
 
@@ -79,8 +79,9 @@ function skipUnknown(
     name,
     program.options.flatMap(({ long }) => long ?? []),
   );
-  findings.problem(name, `unknown option. ${name.startsWith('--') ? `Did you mean ${meant}?` : 'See runagain --help'}`);
-  const takesValue = name.startsWith('--') && program.options.some(({ long, required }) => long === meant && required);
+  const isNearMiss = name.startsWith('--') && isClose(name, meant);
+  findings.problem(name, `unknown option. ${isNearMiss ? `Did you mean ${meant}?` : 'See runagain --help'}`);
+  const takesValue = isNearMiss && program.options.some(({ long, required }) => long === meant && required);
   return takesValue && value.length === 0 && !rest[0]?.startsWith('-') ? rest.slice(1) : rest;
 }
 
