@@ -2,7 +2,7 @@
 # Unpacks Debian's arm64 Node, its libraries and musl into DIR, for test/product/cross.test.js to run under qemu-user.
 # apt keeps its lists in a directory of its own, so the machine's packages and architectures stay as they are.
 #
-#   kubernetes-tools.sh [DIR]
+#   arm64-root.sh [DIR]
 set -euo pipefail
 root=${1:-${ARM64_ROOT:-${TMPDIR:-/tmp}/runagain-arm64-root}}
 [ ! -x "$root/usr/bin/node" ] || exit 0

@@ -10,7 +10,12 @@ const CROSS_COMPILERS = { x64: 'x86_64-linux-gnu-gcc', arm64: 'aarch64-linux-gnu
 const COMMON = ['-std=gnu11', '-O2', '-Wall', '-Wextra', '-Werror', `-ffile-prefix-map=${ROOT}=`];
 // With no libc linked in, and none of one libc's private symbols, the addon takes whichever libc Node runs on.
 const ANY_LIBC = ['-s', '-nostdlib', '-fno-stack-protector', '-U_FORTIFY_SOURCE'];
-const SANITIZERS = ['-g', '-fsanitize=address,undefined', '-fno-sanitize-recover=all'];
+const SANITIZERS = [
+  '-g',
+  '-fsanitize=address,undefined',
+  '-fno-sanitize-recover=all',
+  join(ROOT, 'test/soak/sanitizer.c'),
+];
 
 const ask = (compiler, question) => spawnSync(compiler, [question], { encoding: 'utf8' }).stdout?.trim();
 
@@ -23,7 +28,7 @@ async function compile(compiler, args) {
 
 function buildFor(cpu, compiler, dist, library, sanitize) {
   const addon = `addon-${cpu}.node`;
-  const preload = sanitize ? `${ask(compiler, '-print-file-name=libasan.so')} ${addon}` : addon;
+  const preload = sanitize ? `${addon} ${ask(compiler, '-print-file-name=libasan.so')}` : addon;
   const canLinkStatically = ask(compiler, '-print-file-name=libc.a').includes('/');
   if (!canLinkStatically) console.error('No static libc: the launcher will run only where this libc is.');
   const addonSources = readdirSync(SOURCES).filter((name) => name.endsWith('.c') && name !== 'launcher.c');
@@ -44,9 +49,9 @@ function buildFor(cpu, compiler, dist, library, sanitize) {
       '-fvisibility=hidden',
       `-I${join(ROOT, 'node_modules/node-api-headers/include')}`,
       ...(sanitize ? SANITIZERS : ANY_LIBC),
+      // libgcc's helpers for atomics need a symbol that only glibc has.
+      ...(cpu === 'arm64' ? ['-mno-outline-atomics'] : []),
       ...addonSources.map((name) => join(SOURCES, name)),
-      // libgcc has arm64's atomic helpers.
-      '-lgcc',
       '-o',
       join(library, addon),
     ]),

@@ -30,7 +30,7 @@ int main(int argc, char **argv) {
 function needsArm64(context) {
   needs(context, 'qemu-aarch64');
   needs(context, 'an arm64 build (gcc-aarch64-linux-gnu)', `test -x '${DIST}/runagain-arm64'`);
-  needs(context, 'an arm64 Node (.ci/kubernetes-tools.sh)', `test -x '${ARM64_ROOT}/usr/bin/node'`);
+  needs(context, 'an arm64 Node (.ci/arm64-root.sh)', `test -x '${ARM64_ROOT}/usr/bin/node'`);
 }
 
 /** Starts the arm64 launcher, Node and addon under qemu-user, as PID 1. The command that they run is this machine's. */
