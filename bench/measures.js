@@ -1,0 +1,206 @@
+// Each measure gives rows of [figure, subject, value]. Subjects take turns, so that a noisy spell hits them all.
+import { execFileSync, spawn } from 'node:child_process';
+import { existsSync, readdirSync, readFileSync, statSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { ROOT } from '../scripts/root.js';
+import {
+  gapsIn,
+  launch,
+  median,
+  newDirectory,
+  PROBE,
+  percentile,
+  RUNAGAIN,
+  residentMegabytes,
+  threadsOf,
+  timesIn,
+  treeOf,
+  until,
+  wakeUps,
+} from './rig.js';
+
+/** Calls `measure` for each subject in turn, `rounds` times, and pools each subject's values. */
+async function inTurns(subjects, rounds, measure) {
+  const pooled = Object.fromEntries(Object.keys(subjects).map((name) => [name, []]));
+  for (let round = 0; round < rounds; round++) {
+    for (const [name, subject] of Object.entries(subjects))
+      pooled[name].push(...[await measure(subject, newDirectory())].flat());
+  }
+  return Object.entries(pooled);
+}
+
+const only = (peers, keep) => Object.fromEntries(Object.entries(peers).filter(([name, peer]) => keep(name, peer)));
+const medians = (figure, pooled) => pooled.map(([name, values]) => [figure, name, median(values)]);
+
+async function gap(peers) {
+  const pooled = await inTurns(
+    only(peers, (_name, peer) => peer.restarts !== false),
+    5,
+    async (peer, directory) => {
+      const file = join(directory, 'times');
+      const supervisor = launch(directory, peer.argv(directory, [PROBE, 'run', file, '20']));
+      await sleep(4000);
+      await supervisor.kill();
+      return gapsIn(timesIn(file));
+    },
+  );
+  return [
+    ...medians('gap, median (ms)', pooled),
+    ...pooled.map(([name, gaps]) => ['gap, p99 (ms)', name, percentile(gaps, 0.99)]),
+  ];
+}
+
+async function start(peers) {
+  const pooled = await inTurns({ ...peers, 'empty Node': null }, 21, async (peer, directory) => {
+    const file = join(directory, 'times');
+    writeFileSync(join(directory, 'empty.js'), '');
+    const argv = peer
+      ? ['exec', file, ...peer.argv(directory, [PROBE, 'wait', file])]
+      : ['time', file, 'node', 'empty.js'];
+    const supervisor = launch(directory, [PROBE, ...argv]);
+    await until(() => timesIn(file).length >= 2, 100);
+    await (peer ? supervisor.kill() : supervisor.ended);
+    return timesIn(file)[1] - timesIn(file)[0];
+  });
+  return medians('start (ms)', pooled);
+}
+
+/** All at once, since none of them does anything. */
+async function idle(peers) {
+  const SECONDS = 30;
+  const subjects = {
+    ...peers,
+    'runagain, after a restart': {
+      argv: (directory, command) =>
+        peers.runagain.argv(directory, ['sh', '-c', '[ $RUNAGAIN_RUN = 1 ] || exec "$@"', 'sh', ...command]),
+    },
+    'empty Node': { argv: () => ['node', 'idle.js'] },
+  };
+  const rows = Object.entries(subjects).map(async ([name, peer]) => {
+    const directory = newDirectory();
+    writeFileSync(join(directory, 'idle.js'), 'setInterval(() => {}, 1e9);');
+    const supervisor = launch(directory, peer.argv(directory, [PROBE, 'wait', join(directory, 'times')]));
+    await sleep(5000);
+    const pids = treeOf(supervisor.pid()).filter((pid) => readFileSync(`/proc/${pid}/comm`, 'utf8') !== 'probe\n');
+    const total = (of) => pids.reduce((sum, pid) => sum + of(pid), 0);
+    const [megabytes, before] = [total(residentMegabytes), total(wakeUps)];
+    await sleep(SECONDS * 1000);
+    const figures = [
+      ['idle memory (MB)', name, Math.max(megabytes, total(residentMegabytes))],
+      ['idle wake-ups a second', name, (total(wakeUps) - before) / SECONDS],
+    ];
+    await supervisor.kill();
+    return figures;
+  });
+  return (await Promise.all(rows)).flat();
+}
+
+async function printing(figure, print) {
+  const pipelines = {
+    direct: print,
+    runagain: `${RUNAGAIN} --max-runs 1 -- ${print}`,
+    'tee FILE': `${print} | tee copy`,
+  };
+  const pooled = await inTurns(pipelines, 7, async (pipeline, directory) => {
+    const file = join(directory, 'times');
+    const [code] = await launch(directory, [
+      'sh',
+      '-c',
+      `${PROBE} time ${file} sh -c '${pipeline} | cat >/dev/null' && rm -f copy`,
+    ]).ended;
+    if (code !== 0) throw new Error(`${pipeline} failed`);
+    return (timesIn(file)[1] - timesIn(file)[0]) / 1000;
+  });
+  return medians(figure, pooled);
+}
+
+async function output() {
+  return [
+    ...(await printing('1 GiB of output (s)', `${PROBE} print 16384 65536`)),
+    ...(await printing('1,000,000 lines of 80 bytes (s)', `${PROBE} print 1000000 80`)),
+  ];
+}
+
+async function signal(peers) {
+  const pooled = await inTurns(
+    only(peers, (name) => name === 'runagain' || name === 'tini'),
+    3,
+    async (peer, directory) => {
+      const [sent, received] = [join(directory, 'sent'), join(directory, 'received')];
+      const supervisor = launch(directory, peer.argv(directory, [PROBE, 'wait', received]));
+      await until(() => timesIn(received).length > 0);
+      execFileSync(PROBE, ['ping', sent, String(supervisor.pid())]);
+      await supervisor.kill();
+      const arrivals = timesIn(received);
+      return timesIn(sent).map((time) => arrivals.find((arrival) => arrival > time) - time);
+    },
+  );
+  return medians('signal delay, median (ms)', pooled);
+}
+
+async function redis(peers) {
+  const JOBS = 300_000;
+  const socket = join(newDirectory(), 'redis');
+  const server = spawn('redis-server', ['--port', '0', '--unixsocket', socket, '--save', ''], { stdio: 'ignore' });
+  const call = (...args) => execFileSync('redis-cli', ['-s', socket, ...args], { encoding: 'utf8' });
+  try {
+    await until(() => existsSync(socket));
+    const pooled = await inTurns(
+      only(peers, (_name, peer) => peer.restarts !== false),
+      3,
+      async (peer, directory) => {
+        call('flushall');
+        call('eval', `for job = 1, ${JOBS} do redis.call('rpush', 'jobs', job) end`, '0');
+        const supervisor = launch(
+          directory,
+          peer.argv(directory, ['/usr/bin/env', 'php', join(ROOT, 'examples/redis/consumer.php')]),
+          { REDIS_HOST: socket, JOBS_PER_RUN: '100' },
+        );
+        const done = () => [Number(call('llen', 'done')), performance.now()];
+        await until(() => done()[0] > 0);
+        const before = done();
+        await sleep(4000);
+        const after = done();
+        await supervisor.kill();
+        return ((after[0] - before[0]) / (after[1] - before[1])) * 1000;
+      },
+    );
+    return medians('Redis jobs a second, 100 a run', pooled);
+  } finally {
+    server.kill();
+  }
+}
+
+async function restarts(peers) {
+  const directory = newDirectory();
+  const file = join(directory, 'times');
+  const supervisor = launch(directory, peers.runagain.argv(directory, [PROBE, 'run', file, '0']));
+  const rows = [];
+  for (const count of [20_000, 200_000]) {
+    await until(() => existsSync(file) && statSync(file).size / 16 >= count, 100, 3_600_000);
+    const pid = supervisor.pid();
+    process.kill(pid, 'SIGSTOP');
+    await sleep(50);
+    const state = join(directory, 'runagain-0');
+    const figures = {
+      'memory (MB)': residentMegabytes(pid),
+      descriptors: readdirSync(`/proc/${pid}/fd`).length,
+      threads: threadsOf(pid).length,
+      'state on disk (kB)': readdirSync(state).reduce((sum, name) => sum + statSync(join(state, name)).size, 0) / 1000,
+      'gap of the last 5,000, median (ms)': median(gapsIn(timesIn(file)).slice(-5000)),
+    };
+    rows.push(
+      ...Object.entries(figures).map(([figure, value]) => [
+        `after ${count.toLocaleString('en')} restarts: ${figure}`,
+        'runagain',
+        value,
+      ]),
+    );
+    process.kill(pid, 'SIGCONT');
+  }
+  await supervisor.kill();
+  return rows;
+}
+
+export const MEASURES = { gap, start, idle, output, signal, redis, restarts };
