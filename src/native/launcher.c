@@ -63,8 +63,9 @@ int main(int argc, char **argv) {
   bool preloadable = access(join(library, ADDON), R_OK) == 0 && !strpbrk(library, ":;");
   char *environment[] = {launch, search, "OPENSSL_CONF=/dev/null", preloadable ? "LD_PRELOAD=" PRELOAD : NULL, NULL};
 
-  // The flags keep the heap and the thread count small. After `--`, Node reads no option.
-  char *arguments[] = {loader, node, "--max-semi-space-size=1", "--v8-pool-size=1", "--no-opt", "--", boot, NULL};
+  // No V8 flag belongs here: with any, Node cannot use the code cache of its own modules. After `--`, it reads no
+  // option.
+  char *arguments[] = {loader, node, "--v8-pool-size=1", "--", boot, NULL};
   if (standalone) {
     execve(loader, arguments, environment);
     fail(join("run ", loader), "Install a copy for this CPU, on a file system that is not mounted noexec.");

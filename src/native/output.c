@@ -42,39 +42,46 @@ static napi_value open_source(struct call *call) {
   return number(call, ends[1]);
 }
 
-// Moves what the source holds now to its sink's queue, and puts a copy in `result` if it belongs in the log.
-static void set_aside(struct call *call, struct source *source, napi_value result, int index) {
+// Moves what the source holds now to its sink's queue. If it belongs in the log, a copy is added to `unlogged`.
+static void set_aside(struct call *call, struct source *source, napi_value unlogged, int index) {
   struct piece *piece = pump_take(source);
   if (!piece) return;
   napi_value copy;
   bool wanted = source->recorded && pump.log.fd >= 0;
   if (wanted && napi_create_buffer_copy(call->env, piece->size, piece->bytes, NULL, &copy) == napi_ok)
-    napi_set_element(call->env, result, index, copy);
+    napi_set_element(call->env, unlogged, index, copy);
   pump_enqueue(source->sink, piece);
 }
 
-// Draws the line between two runs, without touching the disk. Returns the three tails, two pieces that the log has
-// yet to be given, how much it was given, and how much of the commands' output is queued.
+// The caller's memory, because making JavaScript values here would lengthen every restart.
+struct cut {
+  double logged;   // or a negative errno
+  double backlog;  // how much of the commands' output is queued
+  double tail_sizes[COUNT(pump.sources)];
+  char tails[COUNT(pump.sources)][TAIL_SIZE];
+};
+
+// Draws the line between two runs, without touching the disk.
 static napi_value pause_output(struct call *call) {
-  napi_value result, tail;
-  napi_create_array_with_length(call->env, 7, &result);
+  struct bytes memory = bytes_argument(call, 0);
+  if (memory.size != sizeof(struct cut)) return number(call, -EINVAL);
+  struct cut *cut = (struct cut *)memory.start;
   pump.paused = true;
   pthread_mutex_lock(&pump.capture_lock);
   int first = pump_earliest() - pump.sources;
-  set_aside(call, &pump.sources[first], result, 3);
-  set_aside(call, &pump.sources[!first], result, 4);
-  set_aside(call, &pump.sources[2], result, -1);
+  set_aside(call, &pump.sources[first], call->arguments[1], 0);
+  set_aside(call, &pump.sources[!first], call->arguments[1], 1);
+  set_aside(call, &pump.sources[2], NULL, 0);
   for (size_t i = 0; i < COUNT(pump.sources); i++) {
-    struct source *source = &pump.sources[i];
-    napi_create_string_utf8(call->env, source->tail, source->tail_size, &tail);
-    napi_set_element(call->env, result, i, tail);
-    source->tail_size = 0;
+    memcpy(cut->tails[i], pump.sources[i].tail, pump.sources[i].tail_size);
+    cut->tail_sizes[i] = pump.sources[i].tail_size;
+    pump.sources[i].tail_size = 0;
   }
-  napi_set_element(call->env, result, 5, number(call, pump.log.error ? -pump.log.error : (double)pump.log.written));
-  napi_set_element(call->env, result, 6, number(call, pump.sinks[0].queued[false] + pump.sinks[1].queued[false]));
+  cut->logged = pump.log.error ? -pump.log.error : (double)pump.log.written;
+  cut->backlog = pump.sinks[0].queued[false] + pump.sinks[1].queued[false];
   pump.log = (struct run_log){.fd = -1};
   pthread_mutex_unlock(&pump.capture_lock);
-  return result;
+  return number(call, 0);
 }
 
 static napi_value resume_output(struct call *call) {

@@ -1,6 +1,7 @@
 // Starts and reaps processes.
 #include "addon.h"
 
+#include <sched.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/wait.h>
@@ -67,6 +68,11 @@ static int execute(struct child *child) {
   return error;
 }
 
+static bool set_by_node(int signal) {
+  return signal == SIGINT || signal == SIGTERM || signal == SIGUSR1 || signal == SIGSEGV || signal == SIGCHLD ||
+         signal == SIGPIPE || signal == SIGXFSZ;
+}
+
 // Runs in the parent's memory, between vfork and exec.
 static __attribute__((noinline)) _Noreturn void become(struct child *child) {
   setpgid(0, 0);
@@ -81,7 +87,7 @@ static __attribute__((noinline)) _Noreturn void become(struct child *child) {
   setrlimit(RLIMIT_NOFILE, &original.open_files);
   for (int signal = 1; signal < NSIG; signal++) {
     struct sigaction action = {.sa_handler = original.ignored[signal] ? SIG_IGN : SIG_DFL};
-    sigaction(signal, &action, NULL);
+    if (original.ignored[signal] || set_by_node(signal)) sigaction(signal, &action, NULL);
   }
   sigset_t none;
   sigemptyset(&none);
@@ -92,13 +98,11 @@ static __attribute__((noinline)) _Noreturn void become(struct child *child) {
 
 // vfork, because fork would copy Node's page tables for every run.
 static __attribute__((noinline)) int start(struct child *child) {
-  sigset_t all = all_signals(), before;
-  sigprocmask(SIG_SETMASK, &all, &before);
   pid_t pid = vfork();
   if (pid == 0) become(child);
   int error = pid < 0 ? errno : child->error;
   if (pid > 0 && error) waitpid(pid, NULL, 0);
-  sigprocmask(SIG_SETMASK, &before, NULL);
+  sched_yield();  // the child is often queued behind us on this CPU, and nothing that we do next is urgent
   return error ? -error : pid;
 }
 

@@ -169,9 +169,5 @@ int pump_start(struct sink *sink) {
   sink->wake = eventfd(0, EFD_NONBLOCK | EFD_CLOEXEC);
   sink->buffer = malloc(BUFFER_SIZE);
   if (sink->wake < 0 || !sink->buffer) return -errno;
-  sigset_t all = all_signals(), before;  // the thread inherits this mask, so no handler runs on it
-  sigprocmask(SIG_SETMASK, &all, &before);
-  int error = pthread_create(&(pthread_t){0}, NULL, serve, sink);
-  sigprocmask(SIG_SETMASK, &before, NULL);
-  return -error;
+  return -pthread_create(&(pthread_t){0}, NULL, serve, sink);
 }

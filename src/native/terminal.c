@@ -25,16 +25,6 @@ static napi_value stopped_by(struct call *call) {
   return number(call, info.si_pid ? info.si_status : 0);
 }
 
-// Stops as on Ctrl-Z. The kernel skips this when there is no shell that could continue us.
-static napi_value suspend(struct call *call) {
-  sigset_t stop;
-  sigemptyset(&stop);
-  sigaddset(&stop, SIGTSTP);
-  raise(SIGTSTP);
-  sigprocmask(SIG_UNBLOCK, &stop, NULL);
-  return number_or_errno(call, sigprocmask(SIG_BLOCK, &stop, NULL));
-}
-
 // The terminal signals only its foreground group. A witness waits in that group, and exits with the number of the
 // signal that a key sent. The last real-time signal dismisses it, and is taken after any other that is pending.
 static napi_value start_witness(struct call *call) {
@@ -53,6 +43,8 @@ static napi_value start_witness(struct call *call) {
   }
 }
 
-const struct binding terminal_bindings[] = {{"isForeground", is_foreground}, {"setForeground", set_foreground},
-                                            {"stoppedBy", stopped_by},       {"suspend", suspend},
-                                            {"startWitness", start_witness}, {0}};
+const struct binding terminal_bindings[] = {{"isForeground", is_foreground},
+                                            {"setForeground", set_foreground},
+                                            {"stoppedBy", stopped_by},
+                                            {"startWitness", start_witness},
+                                            {0}};

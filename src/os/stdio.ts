@@ -4,8 +4,14 @@ import type * as Stream from 'node:stream';
 import type * as Tty from 'node:tty';
 import { codeOf } from './errors.ts';
 
+// Linux's major number for /dev/null and its like.
+const MEMORY_DEVICES = 1;
+
+/** Loading node:tty takes milliseconds, so the usual answers are found without it. */
 export function isTerminal(fd: number): boolean {
-  return fstatSync(fd).isCharacterDevice() && (require('node:tty') as typeof Tty).isatty(fd);
+  const stats = fstatSync(fd);
+  if (!stats.isCharacterDevice() || (process.platform === 'linux' && stats.rdev >> 8 === MEMORY_DEVICES)) return false;
+  return (require('node:tty') as typeof Tty).isatty(fd);
 }
 
 /** Libraries reach for the standard streams as they load. They get stand-ins. */

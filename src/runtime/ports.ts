@@ -29,7 +29,7 @@ export interface RunLog {
   readonly capacity: number;
   append(bytes: Buffer): void;
   /** Takes the file back from a writer outside JavaScript, with what that had yet to write. Touches no disk. */
-  handBack(written: number, unwritten: readonly Buffer[]): void;
+  handBack(written: number, unwritten: readonly (Buffer | undefined)[]): void;
   fail(error: unknown): void;
 }
 
@@ -65,3 +65,4 @@ export type Sampler = (withMemory: boolean) => Sample;
 /** More than this of the command's output, waiting in memory for a reader, holds the next run back. */
 export const CONGESTION_BYTES = 1024 * 1024;
 export const OWN_LINES_BYTES = 256 * 1024;
+export const TAIL_BYTES = 8192;

@@ -4,6 +4,7 @@ import type { Result, RunRecord, State, Tails } from '../core/state.ts';
 import { type LogLine, line, noticeLine, resultLine } from '../report/log-lines.ts';
 import type { Subject } from '../report/phrases.ts';
 import { terminationMessage } from '../report/termination.ts';
+import { monotonicNow } from './clock.ts';
 import type { Output, RunLog } from './ports.ts';
 
 export interface Archive {
@@ -29,8 +30,10 @@ export interface Audience {
   readonly count: ((record: RunRecord) => void) | null;
 }
 
-// Quick clean runs share one write. It also keeps ours away from the moment when a short command makes its own.
+// Not at once, which is just when a short command writes its own termination message.
 const SAVE_DELAY_MS = 10;
+// Quick clean runs share one write.
+const SAVE_SPACING_MS = 100;
 
 export class Reporter {
   readonly #subject: Subject;
@@ -39,6 +42,7 @@ export class Reporter {
   #failureTails: Tails | null = null;
   #runLog: RunLog | null = null;
   #saved: Readonly<State> | null = null;
+  #savedAt = 0;
   #unsaved: Readonly<State> | null = null;
   #saveTimer: NodeJS.Timeout | null = null;
 
@@ -64,8 +68,9 @@ export class Reporter {
     this.#unsaved = state;
     const isRoutine =
       this.#saved && state.run && !state.stop && state.history.lastFailure === this.#saved.history.lastFailure;
-    if (isRoutine) this.#saveTimer ??= setTimeout(this.#save, SAVE_DELAY_MS);
-    else this.#save();
+    if (!isRoutine) return this.#save();
+    const delay = Math.max(SAVE_DELAY_MS, Math.ceil(this.#savedAt + SAVE_SPACING_MS - monotonicNow()));
+    this.#saveTimer ??= setTimeout(this.#save, delay);
   }
 
   finish(state: Readonly<State>, notices: readonly Notice[], result: Result): void {
@@ -107,6 +112,7 @@ export class Reporter {
     this.#saveTimer = this.#unsaved = null;
     if (!state) return;
     this.#saved = state;
+    this.#savedAt = monotonicNow();
     this.#writeMessage(state, false);
     this.#audience.archive.save(state);
   };

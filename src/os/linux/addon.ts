@@ -10,7 +10,8 @@ export interface Addon {
 
   isPreloaded(): Flag;
   openSignals(): number;
-  readSignals(fd: number): number[] | undefined;
+  readSignals(fd: number, into: Buffer): number;
+  takeSignal(signal: number): number;
   releaseSignals(): number;
 
   /** The buffers hold NUL-terminated strings. A descriptor of -1 is none. */
@@ -22,13 +23,13 @@ export interface Addon {
   isForeground(terminal: number): Flag;
   setForeground(terminal: number, group: number): number;
   stoppedBy(pid: number): number;
-  suspend(): number;
   startWitness(group: number): number;
 
   openPump(): number;
   openSink(fd: 1 | 2, isPipe: number, isFile: number): number;
   openSource(index: number, sink: 1 | 2, recorded: Flag): number;
-  pauseOutput(): [string, string, string, Buffer | undefined, Buffer | undefined, number, number];
+  /** Fills a `struct cut`, and puts in `unlogged` what the log has yet to be given. */
+  pauseOutput(cut: Buffer, unlogged: (Buffer | undefined)[]): number;
   resumeOutput(logFd: number, capacity: number): void;
   say(line: Buffer, mostWaiting: number): Flag;
   measureOutput(): [printed: number, taken: number, pipeFull: Flag];

@@ -6,11 +6,16 @@ import {
   type Output,
   OWN_LINES_BYTES,
   type RunLog,
+  TAIL_BYTES,
   type Warn,
 } from '../../runtime/ports.ts';
 import { systemError } from '../errors.ts';
 import { type Streams, warnOfLostOutput } from '../streams.ts';
 import { type Addon, checked } from './addon.ts';
+
+// The layout of `struct cut` in native/output.c: five numbers, then three tails.
+const CUT = { logged: 0, backlog: 1, tailSizes: 2 };
+const TAILS_AT = 5 * Float64Array.BYTES_PER_ELEMENT;
 
 /** Drives the addon's pump. The same pipes serve every run, so no restart has to make new ones. */
 export class NativeOutput implements Output {
@@ -20,6 +25,8 @@ export class NativeOutput implements Output {
   paused = true;
   readonly #addon: Addon;
   readonly #warn: Warn;
+  readonly #cut = Buffer.alloc(TAILS_AT + 3 * TAIL_BYTES);
+  readonly #cutNumbers = new Float64Array(this.#cut.buffer);
   #log: RunLog | null = null;
   #onUncongested: (() => void) | null = null;
   #onDelivered: (() => void) | null = null;
@@ -40,16 +47,21 @@ export class NativeOutput implements Output {
   }
 
   pause(): Cut {
-    const [stdout, stderr, hooks, firstRest, secondRest, written, backlog] = this.#addon.pauseOutput();
+    const unlogged: (Buffer | undefined)[] = [];
+    checked(this.#addon.pauseOutput(this.#cut, unlogged));
     this.paused = true;
-    if (written < 0) this.#log?.fail(systemError(written));
-    else
-      this.#log?.handBack(
-        written,
-        [firstRest, secondRest].filter((rest) => rest !== undefined),
-      );
+    const logged = this.#cutNumbers[CUT.logged] ?? 0;
+    if (logged < 0) this.#log?.fail(systemError(logged));
+    else this.#log?.handBack(logged, unlogged);
     this.#log = null;
-    return { tails: { stdout, stderr, hooks }, congested: backlog > CONGESTION_BYTES };
+    const tails = { stdout: this.#tail(0), stderr: this.#tail(1), hooks: this.#tail(2) };
+    return { tails, congested: (this.#cutNumbers[CUT.backlog] ?? 0) > CONGESTION_BYTES };
+  }
+
+  #tail(source: number): string {
+    const size = this.#cutNumbers[CUT.tailSizes + source] ?? 0;
+    const start = TAILS_AT + source * TAIL_BYTES;
+    return size === 0 ? '' : this.#cut.toString('utf8', start, start + size);
   }
 
   resume(log: RunLog | null): void {

@@ -1,5 +1,5 @@
 import type { Settings } from '../../config/options.ts';
-import { exitCodeOf, SIGCONT, SIGKILL, SIGSTOP, SIGTSTP, signalName } from '../../config/signals.ts';
+import { exitCodeOf, SIGCHLD, SIGCONT, SIGKILL, SIGSTOP, SIGTSTP, signalName } from '../../config/signals.ts';
 import type { Variables } from '../../core/protocol.ts';
 import type { Exit } from '../../core/state.ts';
 import type { Processes, Send, Warn } from '../../runtime/ports.ts';
@@ -35,12 +35,14 @@ export class NativeProcesses implements Processes {
   readonly #arguments: Buffer;
   readonly #environment: Bytes;
   readonly #signalFd: number;
+  readonly #signalBuffer = Buffer.alloc(64);
   readonly #terminal: Terminal | null;
   readonly #family: Family = { group: 0, spared: new Set(), lent: new Set(), asked: new Map() };
   #send: Send = () => {};
   #run = 0;
   /** 0 once it is reaped, when its number may be another's. */
   #pid = 0;
+  #childChanged = false;
   #killing = false;
   #sweep: Sweep | null = null;
 
@@ -64,15 +66,30 @@ export class NativeProcesses implements Processes {
 
   listen(send: Send): void {
     this.#send = send;
-    // libuv needs SIGCHLD for hooks, and would replace a handler of the addon's.
-    process.on('SIGCHLD', this.#reap);
-    const forward = (): void => this.takePendingSignals()?.forEach((signal) => send({ type: 'signal', signal }));
-    checked(this.#addon.whenReadable(this.#signalFd, forward));
+    const onSignals = (): void => {
+      const signals = this.#readSignals();
+      if (signals) for (const signal of signals) send({ type: 'signal', signal });
+      if (this.#childChanged) this.#reap();
+    };
+    checked(this.#addon.whenReadable(this.#signalFd, onSignals));
     this.#reap();
   }
 
   takePendingSignals(): readonly number[] | undefined {
-    return this.#addon.readSignals(this.#signalFd);
+    const signals = this.#readSignals();
+    if (this.#childChanged) setImmediate(this.#reap);
+    return signals;
+  }
+
+  #readSignals(): readonly number[] | undefined {
+    let signals: number[] | undefined;
+    const count = this.#addon.readSignals(this.#signalFd, this.#signalBuffer);
+    for (let index = 0; index < count; index++) {
+      const signal = this.#signalBuffer[index] ?? 0;
+      if (signal === SIGCHLD) this.#childChanged = true;
+      else (signals ??= []).push(signal);
+    }
+    return signals;
   }
 
   spawn(run: number, variables: Variables): void {
@@ -160,12 +177,13 @@ export class NativeProcesses implements Processes {
   }
 
   readonly #reap = (): void => {
+    this.#childChanged = false;
     let exit: Exit | undefined;
-    for (
-      let count = 0, pid = this.#addon.peekChild();
-      pid > 0 && !this.#family.lent.has(pid);
-      pid = this.#addon.peekChild()
-    ) {
+    for (let count = 0, pid = this.#addon.peekChild(); pid > 0; pid = this.#addon.peekChild()) {
+      if (this.#family.lent.has(pid)) {
+        this.#addon.takeSignal(SIGCHLD); // runs libuv's handler, so that execa reaps its own
+        break;
+      }
       if (++count > MOST_REAPED_AT_ONCE) {
         setImmediate(this.#reap);
         break;

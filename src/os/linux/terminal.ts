@@ -36,7 +36,7 @@ export class Terminal {
   followSuspension(pid: number): void {
     if (!this.#lent || this.#addon.stoppedBy(pid) !== SIGTSTP) return;
     this.#addon.setForeground(this.#fd, 0);
-    this.#addon.suspend();
+    this.#addon.takeSignal(SIGTSTP); // the kernel skips this where no shell could continue us
     if (this.offer() >= 0) this.#addon.setForeground(this.#fd, pid);
     signalGroup(pid, SIGCONT);
   }

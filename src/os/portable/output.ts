@@ -6,12 +6,12 @@ import {
   type Output,
   OWN_LINES_BYTES,
   type RunLog,
+  TAIL_BYTES,
   type Warn,
 } from '../../runtime/ports.ts';
 import { type Streams, warnOfLostOutput } from '../streams.ts';
 import { Sink } from './sink.ts';
 
-const TAIL_BYTES = 8192;
 const BACK_PRESSURE_BYTES = 64 * 1024;
 // How long a run's streams may stay open after its exit, held by something that it left behind.
 const LINGER_MS = 200;
