@@ -19,6 +19,8 @@ export interface Flags {
 }
 
 function record(flags: Flags, key: OptionKey, text: string): void {
+  // As with a variable: `--stop-on "$UNSET"` must not leave nothing that means stop.
+  if (optionOf(key).type.isList && text.trim() === '') return;
   const given = { where: flagOf(key), text };
   const earlier = flags.layer[key];
   const items = earlier && 'items' in earlier ? earlier.items : [];

@@ -41,7 +41,8 @@ function chooseRun(directory: string, status: Status, options: Options): number 
   if (options.run !== undefined) return options.run;
   if (options.failed && !status.lastFailure) throw new Refusal('no run has failed');
   if (options.failed && status.lastFailure) return status.lastFailure.run;
-  const latest = Math.max(status.run, loggedRuns(directory).at(-1) ?? 0);
+  const isPreparing = status.state === 'waiting' && status.runStartedAt !== null;
+  const latest = Math.max(status.run - Number(isPreparing), loggedRuns(directory).at(-1) ?? 0);
   if (options.previous && latest < 2) throw new Refusal('there is no previous run yet');
   return options.previous ? latest - 1 : Math.max(latest, 1);
 }

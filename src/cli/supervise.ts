@@ -1,12 +1,14 @@
 // Puts the parts together and starts the loop.
-import { initialState, type State } from '../core/state.ts';
+import { existsSync } from 'node:fs';
+import { initialState, type RunRecord, type State } from '../core/state.ts';
 import { EXIT_OWN_FAULT } from '../core/verdict.ts';
 import { programName } from '../os/command.ts';
 import { Refusal } from '../os/errors.ts';
+import { heapKeeper } from '../os/heap.ts';
 import { openHooks } from '../os/hooks.ts';
 import { Logger } from '../os/logger.ts';
 import { createSampler, memoryLimitInBytes } from '../os/sampler.ts';
-import { answerOn, newSocketName } from '../os/serve/control.ts';
+import { answerOn, newSocketName, socketsHere } from '../os/serve/control.ts';
 import type * as Http from '../os/serve/http.ts';
 import { openState } from '../os/state/open.ts';
 import { print, replaceStandardStreams } from '../os/stdio.ts';
@@ -40,6 +42,12 @@ function needsOutput({ settings, bareShellOnTerminal }: Invocation): boolean {
   return needed && !bareShellOnTerminal;
 }
 
+/** The default file is the container's own supervisor's, which a mistyped `kubectl exec` must not write over. */
+function terminationPath({ settings: { terminationLog }, origins }: Invocation): string | null {
+  if (origins.terminationLog || terminationLog === null) return terminationLog;
+  return existsSync(terminationLog) && (process.pid === 1 || socketsHere().length === 0) ? terminationLog : null;
+}
+
 async function start(
   context: Context,
   invocation: Invocation,
@@ -67,11 +75,16 @@ async function start(
     terminal,
   });
 
+  const keepHeapSmall = heapKeeper();
+  const onRunEnded = (record: RunRecord): void => {
+    metrics?.count(record);
+    keepHeapSmall();
+  };
   const reporter = new Reporter(subject, output, {
     log: logger.log,
     archive,
     terminationFile,
-    count: metrics?.count ?? null,
+    onRunEnded,
   });
   const loop = new Loop(settings, initialState(history), {
     processes,
@@ -91,7 +104,7 @@ async function start(
 
 export function supervise(context: Context): void {
   const invocation = readInvocation(context.launch, false);
-  const { flags, findings, command, origins, settings } = invocation;
+  const { flags, findings, command, settings } = invocation;
   if (flags.request) process.exit(print(1, answerTo(flags.request, false)) ? 0 : 1);
   if (command.arguments.length === 0 && findings.problems.length === 0) {
     findings.problem('COMMAND', 'none was given. Write runagain [options] -- COMMAND [ARG...], or see runagain --help');
@@ -101,7 +114,7 @@ export function supervise(context: Context): void {
   const logLevel = findings.problems.length > 0 ? 'info' : settings.logLevel;
   const logger = new Logger({ logLevel, logFormat: settings.logFormat }, (text) => print(2, text));
   replaceStandardStreams((text) => logger.log(line('debug', 'node.output', text.trim())));
-  const terminationFile = openTerminationFile(settings.terminationLog, !origins.terminationLog, logger.warnOnce);
+  const terminationFile = openTerminationFile(terminationPath(invocation), logger.warnOnce);
   const subject = { settings, program: programName(command) };
   for (const warning of findings.warnings) logger.log(line('warn', 'config.ignored', warning));
   if (findings.problems.length > 0) {

@@ -86,7 +86,7 @@ export function parsePercent(text: string): number {
 
 export function parseWholeNumber(text: string, lowest: number, highest: number): number {
   const range = highest === Number.MAX_SAFE_INTEGER ? `of ${lowest} or more` : `from ${lowest} to ${highest}`;
-  if (!/^[-+]?\d+$/.test(text)) throw new BadValue(`is not a whole number. Use one ${range}`);
+  if (!/^[-+]?\d+(\.0)?$/.test(text)) throw new BadValue(`is not a whole number. Use one ${range}`);
   const value = Number(text);
   if (value < lowest || value > highest) throw new BadValue(`is out of range. Use a whole number ${range}`);
   return Math.abs(value);

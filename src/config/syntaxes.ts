@@ -110,7 +110,7 @@ export const codeRange: Syntax<CodeRange> = {
   schema: { ...WORD_OR_NUMBER, minimum: 0, maximum: 255 },
   print: ({ from, to }) => (from === to ? String(from) : `${from}-${to}`),
   parse(text: string): CodeRange {
-    const [, first, last] = /^(\d+)(?:\s*-\s*(\d+))?$/.exec(text) ?? [];
+    const [, first, last] = /^(\d+)(?:\.0|\s*-\s*(\d+))?$/.exec(text) ?? [];
     if (first === undefined) {
       const number = signalNumber(text);
       if (number === undefined) throw new BadValue('is not an exit code. Write it like 12, 64-78 or SIGTERM');

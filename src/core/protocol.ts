@@ -41,7 +41,8 @@ export type Notice =
   | { readonly event: 'run.ended'; readonly record: RunRecord; readonly delayMs: number | null; readonly tails: Tails }
   | { readonly event: 'run.recycling'; readonly run: number; readonly cause: RecycleCause }
   | { readonly event: 'run.hung'; readonly run: number; readonly cause: HangCause }
-  | { readonly event: 'run.killing'; readonly run: number }
+  | { readonly event: 'run.killing'; readonly run: number; readonly onlyLeftovers: boolean }
+  | { readonly event: 'output.congested' }
   | { readonly event: 'recycle.slow'; readonly run: number }
   | { readonly event: 'spin' }
   | { readonly event: 'memory.atStart'; readonly used: number; readonly limit: number }

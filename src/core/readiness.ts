@@ -10,7 +10,5 @@ export function readyFrom(state: Readonly<State>): number {
   if (phase.name === 'held') return phase.result.exitCode === 0 ? -Infinity : Infinity;
   if (!state.everStarted || isHang(run?.cause)) return Infinity;
   if (!state.inDoubt) return -Infinity;
-  if (run?.stage === 'alive') return run.startedAt + PROVING_MS;
-  const proved = run?.stage === 'clearing' && run.cause !== 'before-run' && run.endedAt - run.startedAt >= PROVING_MS;
-  return proved ? -Infinity : Infinity;
+  return run?.stage === 'alive' ? run.startedAt + PROVING_MS : Infinity;
 }

@@ -1,6 +1,6 @@
 // Which runs' output to keep. The run in progress may fill half of the size allowed; ended runs share the other half.
 import type { Settings } from '../config/options.ts';
-import type { RunRecord } from './state.ts';
+import type { RunRecord, StreakEnds } from './state.ts';
 
 export interface KeptRun {
   readonly record: RunRecord;
@@ -16,21 +16,6 @@ export interface Pruning {
 
 export function sizeOfOneLog(settings: Settings): number {
   return Math.floor(settings.logMaxSize / 2);
-}
-
-/** The first and last failure of the latest streak. */
-export interface StreakEnds {
-  readonly first: number;
-  readonly last: number;
-}
-
-export function streakAfter(
-  streak: StreakEnds | null,
-  { run, outcome }: RunRecord,
-  goesOn: boolean,
-): StreakEnds | null {
-  if (outcome !== 'failed') return streak;
-  return { first: streak && goesOn ? streak.first : run, last: run };
 }
 
 /** `kept` is oldest first. */
@@ -65,7 +50,8 @@ export function prune(
   let spare = budget - size;
   const trim: { run: number; size: number }[] = [];
   for (const each of precious.toReversed()) {
-    const allowed = Math.min(each.size, fairShare + spare);
+    // Trimming copies the file, so cut deep enough that the next few runs need not do it again.
+    const allowed = each.size <= fairShare + spare ? each.size : Math.max(fairShare, spare);
     spare -= Math.max(0, allowed - fairShare);
     if (allowed < each.size) trim.push({ run: each.record.run, size: allowed });
   }

@@ -3,8 +3,9 @@
 import { SIGKILL, SIGTERM } from '../config/signals.ts';
 import { type HookEnd, interruptHook, killHook, runVariables, startHook } from './hooks.ts';
 import { type Exit, type HangCause, isHang, isRecycle, type RecycleCause, type Run, type Tails } from './state.ts';
+import { PROVING_MS } from './readiness.ts';
 import type { Turn } from './turn.ts';
-import type { Ending } from './verdict.ts';
+import { type Ending, isCleanCode } from './verdict.ts';
 import { startWatches, stopWatches } from './watches.ts';
 
 const DEFAULT_KILL_AFTER_MS = 30_000;
@@ -22,6 +23,7 @@ export function beginRun(turn: Turn, number: number): void {
     askedWith: null,
     interrupted: false,
     killed: false,
+    hurried: false,
     failedChecks: 0,
     watch: null,
   };
@@ -62,6 +64,9 @@ export function onExited(turn: Turn, run: Run, exit: Exit): void {
   run.exit = exit;
   run.killed &&= exit.signal === SIGKILL; // it may have finished just before our SIGKILL
   if (exit.startError) run.cause = 'start';
+  // Leftovers can put the verdict off for a while, and readiness should not wait for it.
+  const isClean = run.cause === null ? isCleanCode(turn.settings, exit.exitCode) : isRecycle(run.cause);
+  turn.state.inDoubt = !isClean || (turn.state.inDoubt && run.endedAt - run.startedAt < PROVING_MS);
   stopWatches(turn);
   const mayBeDraining = turn.state.stop !== null || isRecycle(run.cause);
   turn.emit({ type: 'clear', signal: leftoverSignal(turn) });
@@ -98,24 +103,35 @@ function askToEnd(turn: Turn, run: Run, signal: number): void {
   turn.emit({ type: 'signal', signal, wake: true });
 }
 
-/** Recycles a run, or fails it as hung, unless it is already on its way out. */
-export function endRun(turn: Turn, run: Run, cause: RecycleCause | HangCause): void {
+/** The other watches stay on, since a worker can wedge instead of draining. */
+export function recycle(turn: Turn, run: Run, cause: RecycleCause): void {
   if (run.stage !== 'alive' || run.cause !== null) return;
   run.cause = cause;
-  stopWatches(turn);
+  turn.clearTimer('lifetime');
   askToEnd(turn, run, signalToEnd(turn, SIGTERM));
-  if (isHang(cause)) {
-    turn.notice({ event: 'run.hung', run: run.number, cause });
-    setKillDeadline(turn, DEFAULT_KILL_AFTER_MS);
-  } else {
-    turn.notice({ event: 'run.recycling', run: run.number, cause });
-    setKillDeadline(turn, null);
-    if (!turn.hasTimer('kill')) turn.setTimer('slow-recycle', SLOW_RECYCLE_MS);
-  }
+  turn.notice({ event: 'run.recycling', run: run.number, cause });
+  setKillDeadline(turn, null);
+  if (!turn.hasTimer('kill')) turn.setTimer('slow-recycle', SLOW_RECYCLE_MS);
+}
+
+export function failAsHung(turn: Turn, run: Run, cause: HangCause): void {
+  run.cause = cause;
+  stopWatches(turn);
+  turn.clearTimer('slow-recycle');
+  if (run.askedWith === null) askToEnd(turn, run, signalToEnd(turn, SIGTERM));
+  turn.notice({ event: 'run.hung', run: run.number, cause });
+  setKillDeadline(turn, DEFAULT_KILL_AFTER_MS);
+}
+
+export function isWatched({ stage, cause, interrupted }: Run): boolean {
+  return stage === 'alive' && !interrupted && !isHang(cause);
 }
 
 export function stopRun(turn: Turn, run: Run, received: number): void {
   if (run.stage === 'preparing') return interruptHook(turn);
+  turn.clearTimer('slow-recycle');
+  // From here on, the container runtime's grace period is the deadline.
+  if (turn.settings.stopTimeout === null && !isHang(run.cause)) turn.clearTimer('kill');
   if (run.stage === 'clearing') return;
   const signal = signalToEnd(turn, received);
   // A run that is being recycled has just had this signal, and many workers take a second one as "drop the job".
@@ -123,7 +139,6 @@ export function stopRun(turn: Turn, run: Run, received: number): void {
   run.interrupted = true;
   run.cause ??= 'stop';
   stopWatches(turn);
-  turn.clearTimer('slow-recycle');
   if (!justAsked) askToEnd(turn, run, signal);
   setKillDeadline(turn, null);
 }
@@ -133,7 +148,7 @@ export function kill(turn: Turn): void {
   if (hook) return killHook(turn, 'interrupt');
   if (run) {
     run.killed = true;
-    turn.notice({ event: 'run.killing', run: run.number });
+    turn.notice({ event: 'run.killing', run: run.number, onlyLeftovers: run.stage === 'clearing' });
   }
   turn.emit({ type: 'kill' });
 }

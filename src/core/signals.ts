@@ -1,6 +1,6 @@
 // What a signal from outside means.
 import { SIGINT, SIGTERM } from '../config/signals.ts';
-import { endRun, kill, rewritten, stopRun } from './run.ts';
+import { kill, recycle, rewritten, stopRun } from './run.ts';
 import { finish, leaveHold, proceed, startIfFree } from './supervisor.ts';
 import type { Turn } from './turn.ts';
 
@@ -13,13 +13,12 @@ export function onSignal(turn: Turn, signal: number): void {
   else if (stage === 'starting' || stage === 'alive') turn.emit({ type: 'signal', signal: forwarded, wake: false });
 }
 
-/** The terminal gave the run this signal directly, and the run has since ended: the user means stop. */
+/** The terminal has given the run this signal directly. */
 export function onKeyPressed(turn: Turn, signal: number): void {
-  const { state, settings } = turn;
-  if (state.stop || !state.run || !settings.stopOn.includes(signal)) return;
-  noteStop(turn, signal);
-  state.run.interrupted = true;
-  state.run.cause ??= 'stop';
+  const { run } = turn.state;
+  if (!run || !turn.settings.stopOn.includes(signal) || rewritten(turn, signal) === 0) return;
+  run.askedWith = signal;
+  onStop(turn, signal);
 }
 
 export function onInternalError(turn: Turn, message: string): void {
@@ -68,7 +67,8 @@ function onRestartSignal(turn: Turn): void {
   if (stop) return;
   switch (phase.name) {
     case 'running':
-      return run ? endRun(turn, run, 'restart-on') : undefined;
+      if (run?.stage === 'clearing') run.hurried = true;
+      return run ? recycle(turn, run, 'restart-on') : undefined;
     case 'waiting':
       turn.clearTimer('pause');
       return startIfFree(turn);

@@ -81,6 +81,8 @@ export interface Run {
   /** The stop from outside came before the command had ended. */
   interrupted: boolean;
   killed: boolean;
+  /** A `--restart-on` signal came after the command had ended. */
+  hurried: boolean;
   failedChecks: number;
   watch: WatchClock | null;
 }
@@ -119,10 +121,17 @@ export interface Hook {
   readonly ending: 'timeout' | 'interrupt' | null;
 }
 
+/** The first and last failure of the latest streak. */
+export interface StreakEnds {
+  readonly first: number;
+  readonly last: number;
+}
+
 export interface History {
   readonly runNumber: number;
   readonly recentRuns: readonly RunRecord[];
   readonly lastFailure: RunRecord | null;
+  readonly streakEnds: StreakEnds | null;
 }
 
 export interface State {
@@ -147,7 +156,7 @@ export interface State {
 
 export const FRESH_STREAK: Streak = { runs: 0, failures: 0, counted: 0, shortRuns: 0 };
 export const NO_TAILS: Tails = { stdout: '', stderr: '', hooks: '' };
-export const NO_HISTORY: History = { runNumber: 0, recentRuns: [], lastFailure: null };
+export const NO_HISTORY: History = { runNumber: 0, recentRuns: [], lastFailure: null, streakEnds: null };
 const RECENT_RUNS = 10;
 
 export function initialState(history: History = NO_HISTORY): State {
@@ -169,11 +178,14 @@ export function initialState(history: History = NO_HISTORY): State {
   };
 }
 
-export function withRun(history: History, record: RunRecord): History {
+/** `failureNumber` is the run's place in a streak of failures; 0 if it is no failure that anyone will look for. */
+export function withRun(history: History, record: RunRecord, failureNumber: number): History {
+  const first = failureNumber > 1 && history.streakEnds ? history.streakEnds.first : record.run;
   return {
     runNumber: record.run,
     recentRuns: [...history.recentRuns.slice(1 - RECENT_RUNS), record],
-    lastFailure: record.outcome === 'failed' ? record : history.lastFailure,
+    lastFailure: failureNumber > 0 ? record : history.lastFailure,
+    streakEnds: failureNumber > 0 ? { first, last: record.run } : history.streakEnds,
   };
 }
 

@@ -2,7 +2,7 @@
 import type { Settings } from '../config/options.ts';
 import { endHook, type HookEnd, killHook } from './hooks.ts';
 import type { Effect, Event, Moment, Sample } from './protocol.ts';
-import { clearAfterHook, endRun, kill, onExited, onPrepared, onStarted } from './run.ts';
+import { clearAfterHook, failAsHung, isWatched, kill, onExited, onPrepared, onStarted, recycle } from './run.ts';
 import { onInternalError, onKeyPressed, onSignal } from './signals.ts';
 import type { Run, State, Tails, TimerName } from './state.ts';
 import { begin, concludeRun, proceed, startIfFree } from './supervisor.ts';
@@ -39,7 +39,7 @@ function handle(turn: Turn, event: Event): void {
     case 'exited':
       return run?.stage === 'starting' || run?.stage === 'alive' ? onExited(turn, run, event.exit) : undefined;
     case 'sampled':
-      return run?.stage === 'alive' && run.cause === null ? onSampled(turn, run, event.sample) : undefined;
+      return run && isWatched(run) ? onSampled(turn, run, event.sample) : undefined;
     case 'cleared':
       return onCleared(turn, event.tails, event.congested);
     case 'uncongested':
@@ -59,7 +59,7 @@ function onTimer(turn: Turn, name: TimerName): void {
   else if (name === 'hook') killHook(turn, 'timeout');
   else if (name === 'kill') kill(turn);
   else if (!run) return;
-  else if (name === 'lifetime') endRun(turn, run, 'max-lifetime');
+  else if (name === 'lifetime') recycle(turn, run, 'max-lifetime');
   else if (name === 'sample') requestSample(turn, run);
   else if (name === 'health') startHealthCheck(turn, run);
   else turn.notice({ event: 'recycle.slow', run: run.number });
@@ -67,14 +67,15 @@ function onTimer(turn: Turn, name: TimerName): void {
 
 function onSampled(turn: Turn, run: Run, sample: Sample): void {
   const fired = takeSample(turn, run, sample);
-  if (fired) endRun(turn, run, fired);
+  if (fired === 'max-memory') recycle(turn, run, fired);
+  else if (fired) failAsHung(turn, run, fired);
 }
 
 function onHookEnded(turn: Turn, end: HookEnd): void {
   const { run } = turn.state;
   if (!run) clearAfterHook(turn, end);
   else if (end.name === 'before-run') onPrepared(turn, run, end);
-  else if (countHealthCheck(turn, run, end.exitCode === 0)) endRun(turn, run, 'health-cmd');
+  else if (countHealthCheck(turn, run, end.exitCode === 0)) failAsHung(turn, run, 'health-cmd');
 }
 
 function onCleared(turn: Turn, tails: Tails, congested: boolean): void {
@@ -82,6 +83,7 @@ function onCleared(turn: Turn, tails: Tails, congested: boolean): void {
   const afterHook = phase.name === 'after-run' && !hook;
   if (run?.stage !== 'clearing' && !afterHook) return;
   turn.state.congested = congested;
+  if (congested && !turn.state.stop) turn.noticeOnce({ event: 'output.congested' });
   turn.clearTimer('kill');
   turn.clearTimer('slow-recycle');
   if (run) concludeRun(turn, run, tails);

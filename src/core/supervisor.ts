@@ -1,9 +1,8 @@
 // What happens between runs: after-run, the pause, the next start, the hold and the finish.
 import { RULE_REASON_PREFIX } from '../config/rules.ts';
-import { signalName } from '../config/signals.ts';
+import { exitCodeOf, signalName } from '../config/signals.ts';
 import { SHORT_RUNS_ALLOWED } from './delays.ts';
 import { runVariables, startHook } from './hooks.ts';
-import { PROVING_MS } from './readiness.ts';
 import { holdsOn, resultOfStop } from './results.ts';
 import { beginRun, endingOf } from './run.ts';
 import { FRESH_STREAK, type Next, type Result, type Run, type RunRecord, type Tails, withRun } from './state.ts';
@@ -35,18 +34,23 @@ export function concludeRun(turn: Turn, run: Run, tails: Tails): void {
   if (state.stop && run.killed && run.exit) state.stop = { ...state.stop, killed: true };
   const ending = endingOf(turn, run, tails);
   if (!ending) return proceed(turn, { delayMs: 0 });
+  const ruled = judge(settings, state.streak, ending, turn.at.random);
   // A stop from outside beats the rules.
-  const verdict = judge(state.stop ? { ...settings, rules: [] } : settings, state.streak, ending, turn.at.random);
+  const isOverruled = state.stop !== null && ruled.rule !== undefined;
+  const verdict = isOverruled ? judge({ ...settings, rules: [] }, state.streak, ending, turn.at.random) : ruled;
   const { outcome } = verdict;
   const record = recordOf(run, ending, verdict);
   // An interrupted run may have left its work undone, whatever it returned.
-  const next: Next = run.interrupted ? { delayMs: 0 } : verdict.next;
+  const isCutShort = run.interrupted || isOverruled || (run.hurried && 'delayMs' in verdict.next);
+  const next: Next = isCutShort ? { delayMs: 0 } : verdict.next;
+  // Dying of the stop signal must not displace the failure that someone will come looking for.
+  const onlyObeyed = run.cause === 'stop' && !run.killed && verdict.exitCode === exitCodeOf(run.askedWith ?? 0);
 
   state.streak = verdict.streak;
   state.totals = { ...state.totals, [outcome]: state.totals[outcome] + 1 };
-  state.history = withRun(state.history, record);
+  state.history = withRun(state.history, record, outcome === 'failed' && !onlyObeyed ? state.streak.failures : 0);
   state.lastCode = verdict.finalCode;
-  state.inDoubt = outcome === 'failed' || (outcome === 'recycled' && state.inDoubt && ending.durationMs < PROVING_MS);
+  if (outcome !== 'recycled') state.inDoubt = outcome === 'failed';
 
   const delayMs = 'delayMs' in next && !state.stop ? next.delayMs : null;
   turn.notice({ event: 'run.ended', record, delayMs, tails });

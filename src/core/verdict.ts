@@ -46,6 +46,10 @@ export interface Verdict extends Assessment {
   readonly finalCode: number;
 }
 
+export function isCleanCode(settings: Settings, exitCode: number): boolean {
+  return exitCode === 0 || includesCode(settings.cleanExitCodes, exitCode);
+}
+
 function cannotEverStart({ exit, neverStarted }: Ending): boolean {
   return neverStarted && exit.startError !== undefined && !exit.startError.transient;
 }
@@ -60,7 +64,7 @@ function assess(settings: Settings, ending: Ending): Assessment {
   }
   if (cause === 'before-run' || cannotEverStart(ending)) return { outcome: 'failed', exitCode };
 
-  const isClean = cause !== 'start' && (exitCode === 0 || includesCode(settings.cleanExitCodes, exitCode));
+  const isClean = cause !== 'start' && isCleanCode(settings, exitCode);
   const rule = cause === 'stop' ? undefined : firstMatch(settings.rules, exitCode, !isClean, ending.tails);
   const countsAsClean = rule ? rule.action === 'Restart' || rule.action === 'Succeed' : isClean;
   return { outcome: countsAsClean ? 'clean' : 'failed', exitCode, rule };

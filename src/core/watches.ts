@@ -43,7 +43,11 @@ export function stopWatches(turn: Turn): void {
 export function requestSample(turn: Turn, run: Run): void {
   const sinceMemory = turn.at.now - (run.watch?.memorySampledAt ?? run.startedAt);
   const memoryIsDue = sinceMemory >= MEMORY_INTERVAL_MS - samplePeriod(turn.settings) / 2;
-  turn.emit({ type: 'sample', run: run.number, memory: turn.settings.maxMemory !== null && memoryIsDue });
+  turn.emit({
+    type: 'sample',
+    run: run.number,
+    memory: turn.settings.maxMemory !== null && run.cause === null && memoryIsDue,
+  });
 }
 
 function advance(clock: WatchClock | null, sample: Sample, now: number, period: number): WatchClock {
@@ -87,13 +91,11 @@ export function takeSample(turn: Turn, run: Run, sample: Sample): HangCause | 'm
   const left = timeLeft(turn.settings, clock);
   const expired = left.find(([, ms]) => ms <= 0);
   if (expired) return expired[0];
-  if (sample.memory && sample.memory.used > sample.memory.limit) {
-    if (clock.memorySamples === 1) turn.noticeOnce({ event: 'memory.atStart', ...sample.memory });
-    return 'max-memory';
-  }
   const soonest = clock.blockedByReader ? period : Math.min(period, ...left.map(([, ms]) => ms));
   turn.setTimer('sample', Math.ceil(soonest));
-  return null;
+  if (!sample.memory || sample.memory.used <= sample.memory.limit) return null;
+  if (clock.memorySamples === 1) turn.noticeOnce({ event: 'memory.atStart', ...sample.memory });
+  return 'max-memory';
 }
 
 export function startHealthCheck(turn: Turn, run: Run): void {

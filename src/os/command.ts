@@ -23,7 +23,7 @@ export function candidatePaths({ arguments: [program = ''], environment }: Comma
 /** For reports, which must not show arguments: not even those that were mistaken for part of the name. */
 export function programName({ arguments: [program = ''] }: Command): string {
   const text = toText(program);
-  const firstWord = text.trim().split(/\s/)[0] ?? '';
+  const firstWord = text.trim().split(/\s|(?<==)/)[0] ?? '';
   const isOneName = firstWord === text || existsSync(text);
   const name = (isOneName ? text : firstWord).replace(/^.*\/(?=.)/s, '');
   return name.slice(0, 100) || '""';
@@ -53,6 +53,7 @@ function diagnose(command: Command, error: unknown): readonly [number, string] {
   const code = codeOf(error);
   if (code === 'ENOENT' && file) return [127, whyNotFound(file)];
   if (code === 'ENOENT' || code === 'ENOTDIR' || (code === 'EACCES' && !file && !program.includes('/'))) {
+    if (/^\w+=/.test(program)) return [127, 'it was not found, and looks like an assignment. Put env in front of it'];
     if (/\s/.test(program))
       return [127, 'it was not found, and its name has a space. Give each argument as its own word'];
     return [

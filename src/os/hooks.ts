@@ -9,7 +9,7 @@ import type { Hooks, Processes, Send } from '../runtime/ports.ts';
 import { causeOf, Refusal } from './errors.ts';
 import { signalGroup, signalProcess } from './kill.ts';
 import { type Bytes, toTextMap } from './launch.ts';
-import { treesOf } from './proc.ts';
+import { ownDirectory, treesOf } from './proc.ts';
 
 const SHELL = '/bin/sh';
 
@@ -37,6 +37,7 @@ class ShellHooks implements Hooks {
     const hook = this.#execa(SHELL, ['-c', OUTER_SHELL, 'runagain-hook', command], {
       env: { ...this.#environment, ...variables },
       extendEnv: false,
+      cwd: ownDirectory(),
       stdio: ['ignore', output, output],
       detached: true,
       cleanup: false,

@@ -52,3 +52,8 @@ export function treesOf(isRoot: (entry: ProcessEntry) => boolean): readonly Proc
 export function containerId(): string | undefined {
   return attempt(() => readlinkSync('/proc/self/ns/mnt'))?.replace(/\D/g, '');
 }
+
+/** For execa, which would otherwise look ours up by name, and fail once it has been deleted or renamed. */
+export function ownDirectory(): string | undefined {
+  return hasOwnProc() ? '/proc/self/cwd' : undefined;
+}

@@ -1,5 +1,5 @@
 // Kubernetes bind-mounts this file, so it is written in place. The command may write to it too.
-import { constants, existsSync, ftruncateSync, statSync, writeSync } from 'node:fs';
+import { constants, ftruncateSync, statSync, writeSync } from 'node:fs';
 import type { Warn } from '../runtime/ports.ts';
 import type { TerminationFile } from '../runtime/reporter.ts';
 import { attempt, causeOf } from './errors.ts';
@@ -90,8 +90,8 @@ class Stream extends Destination implements TerminationFile {
   }
 }
 
-export function openTerminationFile(path: string | null, mustExist: boolean, warn: Warn): TerminationFile | null {
-  if (path === null || (mustExist && !existsSync(path))) return null;
+export function openTerminationFile(path: string | null, warn: Warn): TerminationFile | null {
+  if (path === null) return null;
   const stats = attempt(() => statSync(path, { throwIfNoEntry: false }));
   const isStream = stats && ((!stats.isFile() && !stats.isDirectory()) || isSameFile(stats, 1) || isSameFile(stats, 2));
   return isStream ? new Stream(path, warn) : new SharedFile(path, warn);

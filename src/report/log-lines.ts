@@ -49,8 +49,12 @@ export function noticeLine(subject: Subject, state: Readonly<State>, notice: Not
       return line('debug', event, `asking run ${notice.run} to end, for --${notice.cause}`, notice);
     case 'run.hung':
       return line('warn', event, `run ${notice.run} ${describeHang(settings, notice.cause)}; ending it`, notice);
-    case 'run.killing':
-      return line('warn', event, `run ${notice.run} did not end when asked; sending SIGKILL`, notice);
+    case 'run.killing': {
+      const who = notice.onlyLeftovers ? `what run ${notice.run} left behind` : `run ${notice.run}`;
+      return line('warn', event, `${who} did not end when asked; sending SIGKILL`, { run: notice.run });
+    }
+    case 'output.congested':
+      return line('warn', event, 'the reader of stdout or stderr is over 1 MiB behind, so a next run waits for it');
     case 'recycle.slow':
       return line(
         'warn',

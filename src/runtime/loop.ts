@@ -2,7 +2,7 @@
 import type { Settings } from '../config/options.ts';
 import { SIGTERM } from '../config/signals.ts';
 import type { Effect, Event, Notice } from '../core/protocol.ts';
-import { NO_TAILS, type State } from '../core/state.ts';
+import { NO_TAILS, type Result, type State } from '../core/state.ts';
 import { step } from '../core/step.ts';
 import { EXIT_OWN_FAULT } from '../core/verdict.ts';
 import { moment, Timers } from './clock.ts';
@@ -47,6 +47,7 @@ export class Loop {
   readonly #queue: Event[] = [];
   #notices: Notice[] = [];
   #state: Readonly<State>;
+  #result: Result | null = null;
   #busy = false;
   #leaving: 'no' | 'patiently' | 'soon' = 'no';
   #internalErrors = 0;
@@ -140,7 +141,8 @@ export class Loop {
       case 'notice':
         this.#notices.push(effect.notice);
         return;
-      case 'finish': // seen in the state, once the queue is empty
+      case 'finish':
+        this.#result = effect.result; // #settle leaves, once the queue is empty
         return;
     }
   }
@@ -154,25 +156,25 @@ export class Loop {
 
   #settle(): void {
     const { output, reporter, exit } = this.#world;
-    const { phase, stop } = this.#state;
+    const result = this.#result;
     const notices = this.#notices;
     this.#notices = [];
-    if (phase.name !== 'finished') return reporter.report(this.#state, notices);
+    if (!result) return reporter.report(this.#state, notices);
 
     const leave = (): void => {
       reporter.lastWords();
-      exit(phase.result.exitCode);
+      exit(result.exitCode);
     };
     if (this.#leaving === 'no') {
       this.#leaving = 'patiently';
       try {
         if (!output.paused) output.pause();
-        reporter.finish(this.#state, notices, phase.result);
+        reporter.finish(this.#state, notices, result);
       } finally {
         output.whenDelivered(leave);
       }
     }
-    if (stop && this.#leaving === 'patiently') {
+    if (this.#state.stop && this.#leaving === 'patiently') {
       this.#leaving = 'soon';
       whenReaderStalls(output, leave);
     }

@@ -11,7 +11,7 @@ export interface Archive {
   openLog(run: number): RunLog | null;
   /** `extra` is output that did not come through the run's own pipes. */
   closeLog(record: RunRecord, extra: string): void;
-  prune(running: boolean): void;
+  prune(state: Readonly<State>, running: boolean): void;
   save(state: Readonly<State>): void;
 }
 
@@ -27,7 +27,7 @@ export interface Audience {
   readonly log: (line: LogLine) => void;
   readonly archive: Archive;
   readonly terminationFile: TerminationFile | null;
-  readonly count: ((record: RunRecord) => void) | null;
+  readonly onRunEnded: (record: RunRecord) => void;
 }
 
 // Not at once, which is just when a short command writes its own termination message.
@@ -64,7 +64,7 @@ export class Reporter {
     }
     const last = this.#unsaved ?? this.#saved;
     if (notices.length === 0 && last?.phase === state.phase && last.run?.stage === state.run?.stage) return;
-    this.#audience.archive.prune(this.#runLog !== null);
+    this.#audience.archive.prune(state, this.#runLog !== null);
     this.#unsaved = state;
     const isRoutine =
       this.#saved && state.run && !state.stop && state.history.lastFailure === this.#saved.history.lastFailure;
@@ -75,7 +75,7 @@ export class Reporter {
 
   finish(state: Readonly<State>, notices: readonly Notice[], result: Result): void {
     this.#tell(state, notices);
-    this.#audience.archive.prune(false);
+    this.#audience.archive.prune(state, false);
     this.#unsaved = state;
     this.#save();
     this.#audience.log(resultLine('finished', this.#subject, state, result));
@@ -91,7 +91,7 @@ export class Reporter {
   }
 
   #tell(state: Readonly<State>, notices: readonly Notice[]): void {
-    const { archive, count, log } = this.#audience;
+    const { archive, onRunEnded, log } = this.#audience;
     for (const notice of notices) {
       if (notice.event === 'run.started') this.#runLog = archive.openLog(notice.run);
       if (notice.event === 'run.ended') {
@@ -100,7 +100,7 @@ export class Reporter {
         this.#failureTails = record.outcome === 'failed' ? { ...tails, stderr: hookOutput || tails.stderr } : null;
         this.#runLog = null;
         archive.closeLog(record, hookOutput);
-        count?.(record);
+        onRunEnded(record);
       }
       log(noticeLine(this.#subject, state, notice));
     }

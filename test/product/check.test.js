@@ -30,8 +30,8 @@ test('flag beats variable beats file beats default, and each origin is shown', a
 test('RUNAGAIN_CONFIG names the file, -e adds to the list, and a switch takes a value', async () => {
   const env = { RUNAGAIN_CONFIG: 'c.json' };
   const dir = scratch({ 'c.json': '{"cleanExitCodes": 12, "signalGroup": true}' });
-  const { stdout } = await cli('check -e 143 --signal-group=off', { dir, env });
-  expect(stdout).toMatch(/--clean-exit-codes .* 12,143\n[^]*--signal-group +flag +false/);
+  const { stdout } = await cli('check -e 143 --signal-group=off --stop-on=', { dir, env });
+  expect(stdout).toMatch(/--clean-exit-codes .* 12,143\n[^]*--stop-on +default[^]*--signal-group +flag +false/);
 });
 
 test('--exit says what would happen and which rule decides', async () => {

@@ -112,3 +112,15 @@ test("no hook's exit is lost among orphans", async () => {
   );
   expect(result.events('hook.failed').map(({ exitCode }) => exitCode)).toEqual(Array(100).fill(7));
 });
+
+test('hooks still run once the working directory has been deleted', async () => {
+  const options = withHooks('--max-runs 2 --termination-log none', {
+    'before-run': 'echo before',
+    'after-run': 'echo after',
+  });
+  const result = await run(options, '[ $RUNAGAIN_RUN = 2 ] || rmdir "$PWD"', { setup: 'mkdir work; cd work' });
+  expect([result.code, ownLines(result).filter((line) => !line.includes('getcwd'))]).toEqual([
+    0,
+    ['before', 'after', 'before', 'after'],
+  ]);
+});

@@ -113,6 +113,7 @@ test('runs that finish into a stalled reader are held back before memory grows, 
   await worker.logged('run.ended', 10);
   await worker.until(async () => (await worker.status()).state === 'waiting');
   expect((await worker.status()).run).toBeLessThan(50);
+  await worker.logged('output.congested');
   expect((await reader.takeAll()) === sequence(500_000)).toBe(true);
 });
 

@@ -14,6 +14,7 @@ for (const [program, content, mode, code, cause] of [
   ['missing', null, 0, 127, /not found on PATH/],
   ['./missing', null, 0, 127, /file was not found/],
   ['php worker.php --token=secret', null, 0, 127, /^StartError: php .*has a space/],
+  ['TOKEN=secret', null, 0, 127, /^StartError: TOKEN= .*assignment/],
   ['/etc', null, 0, 126, /is a directory/],
   ['./job', '#!/bin/sh\n', 0o644, 126, /not executable.*chmod \+x/],
   ['./job', '#!/opt/absent/php\n', 0o755, 127, /interpreter \/opt\/absent\/php was not found/],

@@ -107,3 +107,22 @@ for (const [args, code, complaint] of [
     expect(await cli(args, { dir })).toMatchObject({ code, stdout: '', stderr: expect.stringMatching(complaint) });
   });
 }
+
+test('they do not answer for a neighbour that shares /tmp', async () => {
+  const neighbour = start('', IDLE);
+  await neighbour.printed('ready');
+  const worker = start('--state-dir own --backoff 1h', 'echo mine; exit 1', { dir: neighbour.dir });
+  await worker.logged('run.ended');
+  expect([(await worker.status()).ready, (await worker.exec('logs')).stdout]).toEqual([false, 'mine\n']);
+});
+
+test('a run that only died of the stop does not displace the real failure', async () => {
+  const { dir } = await (await atThirdRun('--state-dir state --keep-runs 1')).stop();
+  expect((await cli('logs --failed --state-dir state', { dir })).stdout).toBe('broke\n');
+});
+
+test('while before-run goes on, logs prints the last run that started', async () => {
+  const worker = start(['--before-run', `[ $RUNAGAIN_RUN = 1 ] || { ${IDLE}; }`], 'echo first');
+  await worker.until(() => worker.stderr.includes('ready'));
+  expect((await worker.exec('logs')).stdout).toBe('first\n');
+});

@@ -82,3 +82,18 @@ for (const option of ['--state-dir state', '--silence-timeout 1h']) {
     expect((await terminal.ended).stdout).toContain('piped');
   });
 }
+
+test('a second Ctrl-C kills a command that carries on', async (context) => {
+  const worker = '#!/bin/sh\ntrap "echo caught" INT; sleep 0.2; echo ready; while :; do read line; done';
+  const terminal = onTerminal(context, 'exec $R --log-level debug ./worker', { worker });
+  await terminal.printed('ready');
+  terminal.type(CTRL_C);
+  await terminal.printed('stopping on SIGINT');
+  terminal.type(CTRL_C);
+  expect((await terminal.ended).code).toBe(137);
+});
+
+test('our own SIGINT is not taken for a key', async (context) => {
+  const terminal = onTerminal(context, 'exec $R --max-lifetime 50ms --stop-signal INT --max-runs 3 sleep 1000');
+  expect([(await terminal.ended).code, terminal.stdout]).toEqual([0, expect.stringContaining('run 3 was recycled')]);
+});

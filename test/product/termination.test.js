@@ -109,3 +109,11 @@ test('/dev/stdout gets the last message only, after the output', async () => {
   const result = await shell('$R --max-runs 2 --termination-log /dev/stdout echo hi >out');
   expect(result.read('out')).toMatch(/^hi\nhi\nCompleted: [^]*run 2: clean[^\n]*\n$/);
 });
+
+test("a mistyped command in an exec leaves the container's message alone", async () => {
+  const mount = 'mount -t tmpfs none /dev; : >/dev/termination-log';
+  const result = await shell(
+    `${mount}; exec $R --restart never sh -c '$R status >out; $R stauts; cat /dev/termination-log'`,
+  );
+  expect(result.stdout).toMatch(/^Running: /);
+});

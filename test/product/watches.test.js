@@ -145,3 +145,10 @@ test('with no watch set, no thread of an idle supervisor wakes', async () => {
   const quiet = await worker.until(async () => switches() === (await sleep(3000).then(switches)));
   expect(quiet).toBe(true);
 });
+
+test('a worker that wedges instead of draining for a recycle is still caught, and is signalled once', async () => {
+  const options = '--max-lifetime 500ms --silence-timeout 1500ms --restart never';
+  const worker = start(options, `trap 'echo TERM >>signals' TERM; trap 'exit 0' USR1; ${IDLE}`);
+  await worker.logged('run.hung');
+  expect([(await worker.stop('SIGUSR1')).code, worker.read('signals')]).toEqual([124, 'TERM\n']);
+});

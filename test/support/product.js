@@ -1,5 +1,5 @@
 // Runs the installed product as PID 1 of PID and mount namespaces of its own, which end with the test.
-import { spawn } from 'node:child_process';
+import { spawn, spawnSync } from 'node:child_process';
 import { chmodSync, existsSync, mkdtempSync, readFileSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
@@ -68,7 +68,12 @@ export class Process {
         resolve(this);
       });
     });
-    onTestFinished(() => void this.child.kill('SIGKILL'));
+    onTestFinished(() => {
+      // unshare's --kill-child misses a child that has changed its user.
+      if (program === 'unshare' && this.child.exitCode === null)
+        spawnSync('sh', ['-c', `kill -KILL ${childrenOf(this.child.pid).join(' ')}`]);
+      this.child.kill('SIGKILL');
+    });
   }
 
   get bytes() {

@@ -52,6 +52,7 @@ test.each(
     'kebab-case keys': CLEAN.replace(/([a-z])([A-Z])/g, (_, a, b) => `${a}-${b.toLowerCase()}`),
     'snake_case keys': CLEAN.replace(/([a-z])([A-Z])/g, (_, a, b) => `${a}_${b.toLowerCase()}`),
     'quoted numbers': CLEAN.replace(/\d+/g, '"$&"'),
+    'whole numbers written as 3.0': CLEAN.replace(/\d+/g, '$&.0'),
     'single values for lists': CLEAN.replace(/[[\]]/g, '').replace('  - ', '    '),
     'any letter case': CLEAN.toUpperCase().replace('BAD', 'Bad'),
     "Kubernetes' spellings": CLEAN.replace('on-failure', 'OnFailure')

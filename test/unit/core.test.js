@@ -1,5 +1,6 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
+import { readyFrom } from '../../src/core/readiness.ts';
 import { DEFAULTS, read, seeded } from '../support/settings.js';
 import { World } from '../support/world.js';
 
@@ -132,4 +133,42 @@ test('jitter only ever shortens a lifetime', () => {
   const { lifetime } = timersOf(running({ maxLifetime: 1000 }));
   expect(lifetime).toBeGreaterThanOrEqual(900);
   expect(lifetime).toBeLessThan(1000);
+});
+
+/** The run has exited with this code, and its leftovers are being ended. */
+function clearing(changes, exitCode) {
+  const world = running(changes);
+  world.process = null;
+  world.send({ type: 'exited', run: 1, exit: { exitCode, signal: null } });
+  return world;
+}
+
+test('a stop among the leftovers lifts their default deadline, and does not turn "run again" into a success', () => {
+  const again = read({ file: 'rules: More:0:Restart' }).settings.rules;
+  const world = clearing({ restart: 'on-failure', rules: again }, 0);
+  world.send({ type: 'signal', signal: 15 });
+  expect(timersOf(world)).toEqual({});
+  world.answers(1)[0]();
+  expect(world.finishes).toEqual([{ reason: 'Stopped', exitCode: 143 }]);
+});
+
+test('a failure ends readiness before its leftovers have gone, and a clean exit does not', () => {
+  expect([readyFrom(clearing({}, 3).state), readyFrom(clearing({}, 0).state)]).toEqual([Infinity, -Infinity]);
+});
+
+test('--restart-on among the leftovers still cuts the backoff short', () => {
+  const world = clearing({ restartOn: [1] }, 3);
+  world.send({ type: 'signal', signal: 1 });
+  world.answers(1)[0]();
+  expect(world.process).toMatchObject({ run: 2 });
+});
+
+test('a recycle does not break a streak of failures', () => {
+  const world = clearing({ restartOn: [1], backoff: 0 }, 3);
+  const answer = (...picks) => picks.forEach((pick) => world.answers(pick)[0]());
+  answer(1, 1);
+  world.send({ type: 'signal', signal: 1 });
+  answer(1, 1, 1, 2, 1);
+  expect(world.records.map(({ outcome }) => outcome)).toEqual(['failed', 'recycled', 'failed']);
+  expect(world.state.history.streakEnds).toEqual({ first: 1, last: 3 });
 });

@@ -67,3 +67,12 @@ test('pruning keeps within half the size, keeps what is precious, and drops clea
     seeded(2000),
   );
 });
+
+test('a large log that has been trimmed is not trimmed again for the next small one', () => {
+  const small = (run) => ({ record: { run, outcome: 'clean' }, size: 100 });
+  const trimOf = (size, ...runs) =>
+    prune(DEFAULTS, [{ record: { run: 1, outcome: 'failed' }, size }, ...runs.map(small)], { first: 1, last: 1 }, true)
+      .trim;
+  const [{ size }] = trimOf(DEFAULTS.logMaxSize / 2, 2);
+  expect(trimOf(size, 2, 3, 4)).toEqual([]);
+});

@@ -108,7 +108,7 @@ export class NativeProcesses implements Processes {
       terminalFd,
     );
     if (pid < 0) {
-      this.#terminal?.takeBack(null);
+      this.#terminal?.takeBack();
       return this.#send({ type: 'exited', run, exit: startFailure(this.#command, systemError(pid)) });
     }
     this.#run = run;
@@ -179,6 +179,7 @@ export class NativeProcesses implements Processes {
   readonly #reap = (): void => {
     this.#childChanged = false;
     let exit: Exit | undefined;
+    let key: number | null = null;
     for (let count = 0, pid = this.#addon.peekChild(); pid > 0; pid = this.#addon.peekChild()) {
       if (this.#family.lent.has(pid)) {
         this.#addon.takeSignal(SIGCHLD); // runs libuv's handler, so that execa reaps its own
@@ -192,17 +193,17 @@ export class NativeProcesses implements Processes {
       this.#family.spared.delete(pid);
       this.#family.asked.delete(pid);
       if (pid === this.#pid) exit = exitOf(status);
-      else if (pid === this.#terminal?.witness) this.#terminal.witnessEnded(status);
+      else if (pid === this.#terminal?.witness) key = this.#terminal.witnessEnded(status);
     }
-    if (exit) this.#onExit(exit);
+    if (exit) {
+      this.#pid = 0;
+      key = this.#terminal?.takeBack() ?? key;
+    } else if (key) {
+      this.#terminal?.watchKeys(this.#family.group);
+    }
+    if (key) this.#send({ type: 'keyPressed', signal: key });
+    if (exit) this.#send({ type: 'exited', run: this.#run, exit });
     else if (this.#pid !== 0) this.#terminal?.followSuspension(this.#pid);
     else this.#sweep?.advance();
   };
-
-  #onExit(exit: Exit): void {
-    this.#pid = 0;
-    const key = this.#terminal?.takeBack(exit.signal);
-    if (key) this.#send({ type: 'keyPressed', signal: key });
-    this.#send({ type: 'exited', run: this.#run, exit });
-  }
 }

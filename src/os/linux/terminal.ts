@@ -1,5 +1,5 @@
 // Lends the terminal to each run, as a shell does to a job.
-import { SIGCONT, SIGINT, SIGQUIT, SIGRTMAX, SIGTSTP } from '../../config/signals.ts';
+import { SIGCONT, SIGRTMAX, SIGTSTP } from '../../config/signals.ts';
 import { signalGroup, signalProcess } from '../kill.ts';
 import type { Addon } from './addon.ts';
 
@@ -8,7 +8,6 @@ export class Terminal {
   readonly #addon: Addon;
   readonly #fd: number;
   #lent = false;
-  #key: number | null = null;
 
   constructor(addon: Addon, fd: number) {
     this.#addon = addon;
@@ -27,9 +26,10 @@ export class Terminal {
     this.witness = pid > 0 ? pid : null;
   }
 
-  witnessEnded(status: number): void {
+  /** Returns the signal that a key sent to the run, if that is why the witness ended. */
+  witnessEnded(status: number): number | null {
     this.witness = null;
-    this.#key = status >> 8 || null;
+    return status >> 8 || null;
   }
 
   /** Passes Ctrl-Z on to the shell that started us. With no such shell, the run just goes on. */
@@ -42,16 +42,12 @@ export class Terminal {
   }
 
   /** Returns the signal that a key sent to the run, if one did. */
-  takeBack(killedBy: number | null): number | null {
-    if (this.witness !== null) {
-      signalProcess(this.witness, SIGRTMAX);
-      signalProcess(this.witness, SIGCONT);
-      this.witnessEnded(Math.max(0, this.#addon.reap(this.witness)));
-    }
-    const key = this.#key ?? (this.#lent && (killedBy === SIGINT || killedBy === SIGQUIT) ? killedBy : null);
+  takeBack(): number | null {
     if (this.#lent) this.#addon.setForeground(this.#fd, 0);
     this.#lent = false;
-    this.#key = null;
-    return key;
+    if (this.witness === null) return null;
+    signalProcess(this.witness, SIGRTMAX);
+    signalProcess(this.witness, SIGCONT);
+    return this.witnessEnded(Math.max(0, this.#addon.reap(this.witness)));
   }
 }

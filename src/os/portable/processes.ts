@@ -9,7 +9,7 @@ import type { Processes, Send } from '../../runtime/ports.ts';
 import { type Command, doomedByEnv, startFailure } from '../command.ts';
 import { signalGroup, signalProcess } from '../kill.ts';
 import { toText, toTextMap } from '../launch.ts';
-import { processTable, treesOf } from '../proc.ts';
+import { ownDirectory, processTable, treesOf } from '../proc.ts';
 import { isTerminal } from '../stdio.ts';
 import type { Streams } from '../streams.ts';
 import type { PortableOutput } from './output.ts';
@@ -83,6 +83,7 @@ export class PortableProcesses implements Processes {
     const child = (require('execa') as typeof Execa).execa(program, rest, {
       env: { ...Object.fromEntries(toTextMap(this.#command.environment)), ...variables },
       extendEnv: false,
+      cwd: ownDirectory(),
       stdio: ['inherit', this.#streams.pipeStdout ? 'pipe' : 'inherit', this.#streams.pipeStderr ? 'pipe' : 'inherit'],
       buffer: false,
       detached,

@@ -21,6 +21,10 @@ const LONGEST_ANSWER = 1024 * 1024;
 const addressOf = (name: string): string => `\0${name.padEnd(NAME_LENGTH, '.')}`;
 const prefix = (): string => `runagain/${containerId() ?? 0}/`;
 
+export function isOfThisContainer(name: string | null): boolean {
+  return name?.startsWith(prefix()) ?? true;
+}
+
 export function newSocketName(): string | null {
   return process.platform === 'linux' ? `${prefix()}${process.pid}/${Math.random().toString(36).slice(2)}` : null;
 }

@@ -4,11 +4,12 @@ import { resolve } from 'node:path';
 import { afterDeath, type Status } from '../../report/status.ts';
 import { attempt, Refusal } from '../errors.ts';
 import { withFile } from '../files.ts';
-import { defaultDirectory, fallbackDirectory, isOurOwn } from '../state/claim.ts';
+import { isOurOwn } from '../state/claim.ts';
+import { defaultDirectory, fallbackDirectory } from '../state/default-directory.ts';
 import { lockPath, statePath } from '../state/layout.ts';
 import type { Locks } from '../state/locks.ts';
 import { describeNewer, readState, type Stored } from '../state/state-file.ts';
-import { type Answer, ask, socketsHere } from './control.ts';
+import { type Answer, ask, isOfThisContainer, socketsHere } from './control.ts';
 
 export function isInUse(directory: string, locks: Locks): boolean {
   const flags = constants.O_RDONLY | constants.O_NOFOLLOW | constants.O_NONBLOCK;
@@ -59,7 +60,8 @@ export async function locate({ named, fallback, temporaryDirectory }: Hints, loc
   const likely = [...(fallback === undefined ? [] : [resolve(fallback)]), ...ownDefaults].filter(
     (directory) => attempt(() => readState(directory).kind) === 'stored',
   );
-  const inUse = likely.find((directory) => isInUse(directory, locks));
+  // The containers of a pod may share /tmp.
+  const inUse = likely.find((directory) => isInUse(directory, locks) && isOfThisContainer(storedIn(directory).socket));
   if (inUse) return answerFrom(inUse);
   const answers = await Promise.all(socketsHere().map(ask));
   const answer = answers.find((each) => typeof each === 'object');

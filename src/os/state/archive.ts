@@ -1,8 +1,8 @@
 // Keeps the state directory. No fault here reaches the command: it costs one warning, and we try again next time.
 import { closeSync } from 'node:fs';
 import type { Settings } from '../../config/options.ts';
-import { holdsOn } from '../../core/results.ts';
-import { type KeptRun, prune, type StreakEnds, sizeOfOneLog, streakAfter } from '../../core/retention.ts';
+import { successToRemember } from '../../core/results.ts';
+import { type KeptRun, prune, sizeOfOneLog } from '../../core/retention.ts';
 import type { RunRecord, State } from '../../core/state.ts';
 import { statusOf, toPublic } from '../../report/status.ts';
 import { monotonicNow } from '../../runtime/clock.ts';
@@ -33,14 +33,11 @@ export class DirectoryArchive implements Archive {
   readonly #setup: ArchiveSetup;
   #claim: Claim | null | undefined;
   #kept: readonly KeptRun[];
-  #streak: StreakEnds | null;
-  #streakGoesOn = false;
   #log: LogWriter | null = null;
 
   constructor(setup: ArchiveSetup) {
     this.#setup = setup;
     this.#kept = setup.inheritance.kept;
-    this.#streak = setup.inheritance.streak;
   }
 
   get directory(): string | null {
@@ -59,12 +56,10 @@ export class DirectoryArchive implements Archive {
     const size = this.#log?.close(extra) ?? 0;
     this.#log = null;
     if (this.#claim !== null) this.#kept = [...this.#kept, { record, size }];
-    this.#streak = streakAfter(this.#streak, record, this.#streakGoesOn);
-    this.#streakGoesOn = record.outcome === 'failed';
   }
 
-  prune(running: boolean): void {
-    const { drop, trim } = prune(this.#setup.settings, this.#kept, this.#streak, running);
+  prune({ history }: Readonly<State>, running: boolean): void {
+    const { drop, trim } = prune(this.#setup.settings, this.#kept, history.streakEnds, running);
     if (drop.length === 0 && trim.length === 0) return;
     // A size of 0 means that we made no file, so whatever has that name is not ours.
     const files = this.#kept.filter(({ record, size }) => size > 0 && drop.includes(record.run));
@@ -87,7 +82,7 @@ export class DirectoryArchive implements Archive {
         version: FORMAT_VERSION,
         status,
         kept,
-        streak: this.#streak,
+        streak: state.history.streakEnds,
         heldSuccess,
         socket,
         terminal,
@@ -96,15 +91,12 @@ export class DirectoryArchive implements Archive {
     });
   }
 
-  #heldSuccess({ phase, totals }: Readonly<State>): HeldSuccess | null {
+  #heldSuccess(state: Readonly<State>): HeldSuccess | null {
     const { settings, inheritance, fingerprint } = this.#setup;
-    const result = 'result' in phase ? phase.result : null;
-    if (result?.exitCode === 0 && result.reason !== 'Stopped' && holdsOn(settings, result)) {
-      return { command: fingerprint(), reason: result.reason };
-    }
-    // A supervisor that is stopped before it runs anything has not undone the success.
-    const ranNothing = result !== null && totals.clean + totals.failed + totals.recycled === 0;
-    return ranNothing ? inheritance.heldSuccess : null;
+    const success = successToRemember(settings, state);
+    return success === 'as before'
+      ? inheritance.heldSuccess
+      : success && { command: fingerprint(), reason: success.reason };
   }
 
   #trim(directory: string, run: number, size: number): void {

@@ -8,7 +8,8 @@ import { Refusal } from '../errors.ts';
 import { toText, valueOf } from '../launch.ts';
 import type { Logger } from '../logger.ts';
 import { type ArchiveSetup, DirectoryArchive } from './archive.ts';
-import { type Claim, type Claiming, claim, claimDefault } from './claim.ts';
+import { type Claim, type Claiming, claim } from './claim.ts';
+import { claimDefault } from './default-directory.ts';
 import { NO_INHERITANCE, recover } from './recover.ts';
 
 export interface OpenedState {

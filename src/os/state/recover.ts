@@ -1,6 +1,6 @@
 // What a supervisor takes over from the one that used the directory before it.
 import { renameSync, statSync } from 'node:fs';
-import type { KeptRun, StreakEnds } from '../../core/retention.ts';
+import type { KeptRun } from '../../core/retention.ts';
 import { type History, NO_HISTORY, type RunRecord, withRun } from '../../core/state.ts';
 import { fromPublic } from '../../report/status.ts';
 import type { Warn } from '../../runtime/ports.ts';
@@ -14,11 +14,10 @@ import type { HeldSuccess, Stored } from './state-file.ts';
 export interface Inheritance {
   readonly history: History;
   readonly kept: readonly KeptRun[];
-  readonly streak: StreakEnds | null;
   readonly heldSuccess: HeldSuccess | null;
 }
 
-export const NO_INHERITANCE: Inheritance = { history: NO_HISTORY, kept: [], streak: null, heldSuccess: null };
+export const NO_INHERITANCE: Inheritance = { history: NO_HISTORY, kept: [], heldSuccess: null };
 
 /** The state is saved a moment after a run starts, so a log may tell of a later run than the state does. */
 function vanishedRun(directory: string, { status }: Stored, lastLogged: number): RunRecord | undefined {
@@ -35,26 +34,29 @@ export function recover({ directory, found }: Claim, warn: Warn): Inheritance {
   const logged = loggedRuns(directory);
   const sizes = new Map(logged.map((run) => [run, sizeOfLog(logPath(directory, run))]));
   const ours = logged.filter((run) => sizes.get(run) !== undefined);
-  let { history, streak } = NO_INHERITANCE;
+  let history = NO_HISTORY;
   let records: readonly RunRecord[] = [];
 
   if (found.kind === 'corrupt') {
     attempt(() => renameSync(statePath(directory), corruptPath(directory)));
     warn(
       'state.corrupt',
-      `${statePath(directory)} is corrupt. It is now ${corruptPath(directory)}, and the history starts afresh`,
+      `${statePath(directory)} is corrupt. It is now ${corruptPath(directory)}, and the history and logs start afresh`,
     );
   } else if (found.kind === 'stored') {
     const { status, kept } = found.stored;
     const lastFailure = status.lastFailure && fromPublic(status.lastFailure);
-    history = { runNumber: status.run, recentRuns: status.recentRuns.map(fromPublic), lastFailure };
+    history = {
+      runNumber: status.run,
+      recentRuns: status.recentRuns.map(fromPublic),
+      lastFailure,
+      streakEnds: found.stored.streak,
+    };
     records = kept.map(fromPublic);
-    streak = found.stored.streak;
     const vanished = vanishedRun(directory, found.stored, ours.at(-1) ?? 0);
     if (vanished) {
-      history = withRun(history, vanished);
+      history = withRun(history, vanished, history.streakEnds?.last === vanished.run - 1 ? 2 : 1);
       records = [...records, vanished];
-      streak = { first: streak?.last === vanished.run - 1 ? streak.first : vanished.run, last: vanished.run };
     }
     if (vanished || (status.state !== 'finished' && status.state !== 'held')) {
       const when = vanished ? `during run ${vanished.run}` : `after run ${status.run}`;
@@ -66,7 +68,6 @@ export function recover({ directory, found }: Claim, warn: Warn): Inheritance {
   return {
     history: { ...history, runNumber: Math.max(history.runNumber, ours.at(-1) ?? 0) },
     kept: records.map((record) => ({ record, size: sizes.get(record.run) ?? 0 })),
-    streak,
     heldSuccess: found.kind === 'stored' ? found.stored.heldSuccess : null,
   };
 }

@@ -1,7 +1,6 @@
 // runagain.json, whose format docs/state.md describes. Every later release must read version 1.
 import { constants, fsyncSync, readFileSync, renameSync } from 'node:fs';
-import type { StreakEnds } from '../../core/retention.ts';
-import type { Result } from '../../core/state.ts';
+import type { Result, StreakEnds } from '../../core/state.ts';
 import { type PublicRun, STATE_NAMES, type Status } from '../../report/status.ts';
 import { codeOf } from '../errors.ts';
 import { withFile } from '../files.ts';
