@@ -8,7 +8,7 @@
 #include <sys/eventfd.h>
 #include <sys/ioctl.h>
 
-enum { BUFFER_SIZE = 256 * 1024, BULK_SIZE = 16 * 1024, BULK_PIPE_SIZE = 1024 * 1024 };
+enum { BUFFER_SIZE = 256 * 1024, BULK_SIZE = 16 * 1024, BULK_PIPE_SIZE = 1024 * 1024, HEAVY_USE = 16 * 1024 * 1024 };
 
 struct pump pump = {.log.fd = -1, .paused = true};
 
@@ -105,7 +105,7 @@ struct source *pump_earliest(void) {
 // The two threads race, so the winner first logs what the other stream had before its own.
 static void keep_order(struct source *source) {
   struct source *earliest = pump_earliest();
-  if (earliest == source || !earliest->ticket || earliest->sink->queued[false] > 0) return;
+  if (earliest == source || !earliest->ticket || earliest->sink->queued[false] > BULK_SIZE) return;
   struct piece *piece = pump_take(earliest);
   if (!piece) return;
   record(piece->bytes, piece->size);
@@ -115,17 +115,30 @@ static void keep_order(struct source *source) {
 // Takes what the source has, and returns how much of it is still to be delivered from the sink's buffer.
 static size_t capture(struct source *source, bool by_reference) {
   struct sink *sink = source->sink;
+  if (!source->bulk && pump_unread(source->read_end) == 0) return 0;  // the other thread has taken it
   if (source->recorded) keep_order(source);
   ssize_t passed = by_reference ? tee(source->read_end, sink->fd, BUFFER_SIZE, SPLICE_F_NONBLOCK) : 0;
-  ssize_t size = read(source->read_end, sink->buffer, passed > 0 ? passed : BUFFER_SIZE);
+  // Of what has been passed on, only the tail needs to come through our memory.
+  size_t spliced =
+      source->recorded && passed > TAIL_SIZE ? run_log_splice(&pump.log, source->read_end, passed - TAIL_SIZE) : 0;
+  source->taken += spliced;
+  ssize_t size = read(source->read_end, sink->buffer, passed > 0 ? passed - spliced : BUFFER_SIZE);
   if (size <= 0) return 0;
   remember(source, sink->buffer, size);
   if (source->recorded) record(sink->buffer, size);
-  source->bulk = size >= BULK_SIZE;
+  source->bulk = spliced + size >= BULK_SIZE;
   if (passed <= 0) return size;
-  sink->written += size;
+  sink->written += passed;
   sink->mid_line = sink->buffer[size - 1] != '\n';
   return 0;
+}
+
+// Large pipes mean fewer wake-ups. Only those in heavy use grow, since pipe memory is rationed per user.
+static void enlarge(struct source *source) {
+  int pipes[] = {source->read_end, source->sink->fd};
+  for (size_t i = 0; i < COUNT(pipes); i++)
+    if (fcntl(pipes[i], F_GETPIPE_SZ) < BULK_PIPE_SIZE) fcntl(pipes[i], F_SETPIPE_SZ, BULK_PIPE_SIZE);
+  source->enlarged = true;
 }
 
 static void copy(struct source *source) {
@@ -133,11 +146,7 @@ static void copy(struct source *source) {
   // tee passes pages on without copying them, but would spend a whole slot of the reader's pipe on a short line.
   bool by_reference = source->bulk && sink->is_pipe;
   if (by_reference) await_room(sink);
-  // Only a source in heavy use grows, since pipe memory is rationed per user across containers.
-  if (source->bulk && !source->enlarged) {
-    fcntl(source->read_end, F_SETPIPE_SZ, BULK_PIPE_SIZE);
-    source->enlarged = true;
-  }
+  if (source->bulk && !source->enlarged && source->taken > HEAVY_USE) enlarge(source);
   pthread_mutex_lock(&pump.capture_lock);
   bool in_turn = !pump.paused && sink->queued[false] + sink->queued[true] == 0;
   sink->busy = in_turn;
@@ -145,6 +154,8 @@ static void copy(struct source *source) {
   pthread_mutex_unlock(&pump.capture_lock);
   deliver(sink, sink->buffer, size);
   sink->busy = false;
+  // Letting a heavy writer get ahead spares it from waking us for every write.
+  if (source->enlarged && pump_unread(source->read_end) < BUFFER_SIZE / 4) usleep(50);
 }
 
 static void *serve(void *argument) {

@@ -9,3 +9,6 @@ struct run_log {
 };
 
 void run_log_append(struct run_log *log, const char *bytes, size_t size);
+
+// Saves a copy, where the file system allows. Returns how much it took from the pipe; the rest is for run_log_append.
+size_t run_log_splice(struct run_log *log, int pipe, size_t size);

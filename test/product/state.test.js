@@ -12,7 +12,7 @@ import {
 import { join } from 'node:path';
 import { expect } from 'vitest';
 import { needsRoot } from '../support/needs.js';
-import { awaitFile, cli, IDLE, run, scratch, start, test } from '../support/product.js';
+import { awaitFile, cli, IDLE, run, scratch, shell, start, test } from '../support/product.js';
 import { sequence } from '../support/reader.js';
 
 const NAMED = '--state-dir state --backoff 0';
@@ -222,4 +222,19 @@ test('a directory of format version 1 opens whole', async () => {
   await held.logged('held');
   expect([(await held.stop()).code, held.runs, held.warnings]).toEqual([0, [], []]);
   expect((await run(`${NAMED} --max-runs 1`, 'echo $RUNAGAIN_RUN', { dir })).lines).toEqual(['5']);
+});
+
+test('a flood into a real pipe arrives whole, and its end is in the log and the message', async () => {
+  const numbers = 'seq 4000000 >numbers';
+  const flood = `$R ${NAMED} --restart never --log-max-size 1Mi --termination-log message sh -c 'cat numbers; exit 1'`;
+  const { dir, lines, message } = await shell(`${numbers}; ${flood} | cmp - numbers && echo same`);
+  const { stdout, stderr } = await logs(dir);
+  expect([lines, message.endsWith('3999999\n4000000\n')]).toEqual([['same'], true]);
+  expect(stdout === sequence(4_000_000).slice(Number(/\d+/.exec(stderr)[0]))).toBe(true);
+});
+
+test('a disk that fills up during such a flood costs none of it', async () => {
+  const setup = 'mkdir state; mount -t tmpfs -o size=300k none state; seq 1000000 >numbers';
+  const result = await shell(`${setup}; $R ${NAMED} --restart never cat numbers | cmp - numbers && echo same`);
+  expect([result.lines, events(result)]).toEqual([['same'], ['state.failed']]);
 });
