@@ -10,6 +10,7 @@ const TARGETS = [
   ['start (ms)', 'start (ms)', 'empty Node', 1.4],
   ['idle memory (MB)', 'idle memory (MB)', 'empty Node', 1.2],
   ['1 GiB of output (s)', '1 GiB of output (s)', 'direct', 2.5],
+  ['1 GiB from head -c (s)', '1 GiB from head -c (s)', 'direct', 2.5],
   ['after 20,000 restarts: memory (MB)', 'idle memory (MB)', 'empty Node', 1.5],
   ['after 200,000 restarts: memory (MB)', 'idle memory (MB)', 'empty Node', 1.5],
 ];

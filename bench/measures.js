@@ -118,6 +118,7 @@ async function printing(figure, print) {
 async function output() {
   return [
     ...(await printing('1 GiB of output (s)', `${PROBE} print 65536 16384`)),
+    ...(await printing('1 GiB from head -c (s)', 'head -c 1G /dev/zero')),
     ...(await printing('1,000,000 lines of 80 bytes (s)', `${PROBE} print 1000000 80`)),
   ];
 }

@@ -112,24 +112,40 @@ static void keep_order(struct source *source) {
   pump_enqueue(earliest->sink, piece);
 }
 
+// Reads from the pipe into the sink's buffer, the tail and the log.
+static size_t absorb(struct source *source, int pipe, size_t most) {
+  ssize_t size = read(pipe, source->sink->buffer, most);
+  if (size <= 0) return 0;
+  remember(source, source->sink->buffer, size);
+  if (source->recorded) record(source->sink->buffer, size);
+  return size;
+}
+
+// Takes bytes that the sink already has. Only their tail needs to come through our memory.
+static void consume(struct source *source, int pipe, size_t size) {
+  size_t spliced = source->recorded && size > TAIL_SIZE ? run_log_splice(&pump.log, pipe, size - TAIL_SIZE) : 0;
+  source->taken += spliced;
+  size_t tail = size > 0 ? absorb(source, pipe, size - spliced) : 0;
+  if (tail > 0) source->sink->mid_line = source->sink->buffer[tail - 1] != '\n';
+}
+
 // Takes what the source has, and returns how much of it is still to be delivered from the sink's buffer.
 static size_t capture(struct source *source, bool by_reference) {
-  struct sink *sink = source->sink;
   if (!source->bulk && pump_unread(source->read_end) == 0) return 0;  // the other thread has taken it
   if (source->recorded) keep_order(source);
-  ssize_t passed = by_reference ? tee(source->read_end, sink->fd, BUFFER_SIZE, SPLICE_F_NONBLOCK) : 0;
-  // Of what has been passed on, only the tail needs to come through our memory.
-  size_t spliced =
-      source->recorded && passed > TAIL_SIZE ? run_log_splice(&pump.log, source->read_end, passed - TAIL_SIZE) : 0;
-  source->taken += spliced;
-  ssize_t size = read(source->read_end, sink->buffer, passed > 0 ? passed - spliced : BUFFER_SIZE);
-  if (size <= 0) return 0;
-  remember(source, sink->buffer, size);
-  if (source->recorded) record(sink->buffer, size);
-  source->bulk = spliced + size >= BULK_SIZE;
-  if (passed <= 0) return size;
-  sink->written += passed;
-  sink->mid_line = sink->buffer[size - 1] != '\n';
+  ssize_t passed = by_reference ? tee(source->read_end, source->sink->fd, BUFFER_SIZE, SPLICE_F_NONBLOCK) : 0;
+  if (passed <= 0) {
+    size_t size = absorb(source, source->read_end, BUFFER_SIZE);
+    source->bulk = size >= BULK_SIZE;
+    return size;
+  }
+  // A pipe is locked while it is copied from, so move the pages to one that the command does not wait for.
+  ssize_t staged = source->has_stage ? splice(source->read_end, NULL, source->stage[1], NULL, passed, 0) : 0;
+  if (staged < 0) staged = 0;
+  consume(source, source->stage[0], staged);
+  consume(source, source->read_end, passed - staged);
+  source->sink->written += passed;
+  source->bulk = passed >= BULK_SIZE;
   return 0;
 }
 
@@ -139,6 +155,8 @@ static void enlarge(struct source *source) {
   for (size_t i = 0; i < COUNT(pipes); i++)
     if (fcntl(pipes[i], F_GETPIPE_SZ) < BULK_PIPE_SIZE) fcntl(pipes[i], F_SETPIPE_SZ, BULK_PIPE_SIZE);
   source->enlarged = true;
+  source->has_stage = pipe2(source->stage, O_NONBLOCK | O_CLOEXEC) == 0;
+  if (source->has_stage) fcntl(source->stage[0], F_SETPIPE_SZ, BULK_PIPE_SIZE);
 }
 
 static void copy(struct source *source) {

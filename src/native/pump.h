@@ -30,7 +30,8 @@ struct sink {
 struct source {
   int read_end, write_end;
   struct sink *sink;  // NULL if this source is not open
-  bool recorded, bulk, enlarged;
+  bool recorded, bulk, enlarged, has_stage;
+  int stage[2];  // a pipe that only we use
   atomic_uint_fast64_t taken;
   uint64_t ticket;  // its place in the order in which sources came to hold output; 0 for none
   size_t tail_size;
