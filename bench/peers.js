@@ -39,7 +39,7 @@ export const PEERS = {
         script,
         args,
         interpreter: 'none',
-        min_uptime: 1,
+        min_uptime: 100,
         max_restarts: 1e9,
         restart_delay: 0,
         vizion: false,

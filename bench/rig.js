@@ -39,7 +39,10 @@ export function launch(directory, argv, env = {}) {
     stdio: 'ignore',
   });
   const ended = once(child, 'close');
-  const pid = () => childrenOf(child.pid)[0];
+  const pid = () => {
+    if (child.exitCode !== null) throw new Error(`${argv.join(' ')} exited early, with ${child.exitCode}`);
+    return childrenOf(child.pid)[0];
+  };
   const kill = () => {
     process.kill(pid(), 'SIGKILL');
     return ended;
