@@ -86,7 +86,9 @@ class Stream extends Destination implements TerminationFile {
   }
 
   close(): void {
-    this.open(O_APPEND, (fd) => writeSync(fd, this.#compose?.('') ?? ''));
+    const compose = this.#compose;
+    this.#compose = undefined;
+    if (compose) this.open(O_APPEND, (fd) => writeSync(fd, compose('')));
   }
 }
 

@@ -161,22 +161,25 @@ export class Loop {
     this.#notices = [];
     if (!result) return reporter.report(this.#state, notices);
 
-    const leave = (): void => {
-      reporter.lastWords();
-      exit(result.exitCode);
-    };
+    const leave = (): void => exit(result.exitCode);
     if (this.#leaving === 'no') {
       this.#leaving = 'patiently';
       try {
         if (!output.paused) output.pause();
         reporter.finish(this.#state, notices, result);
       } finally {
-        output.whenDelivered(leave);
+        output.whenDelivered(() => {
+          reporter.lastWords();
+          output.whenDelivered(leave); // the last words may have cost a warning
+        });
       }
     }
     if (this.#state.stop && this.#leaving === 'patiently') {
       this.#leaving = 'soon';
-      whenReaderStalls(output, leave);
+      whenReaderStalls(output, () => {
+        reporter.lastWords();
+        leave();
+      });
     }
   }
 }

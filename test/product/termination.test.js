@@ -1,5 +1,6 @@
 import { readFileSync, statSync } from 'node:fs';
 import { expect } from 'vitest';
+import { needs } from '../support/needs.js';
 import { IDLE, run, scratch, shell, start, test } from '../support/product.js';
 
 const JSON_FORMAT = '--termination-format json';
@@ -104,6 +105,13 @@ for (const path of ['/nowhere/message', '/dev/full', '.', 'fifo']) {
     expect(result.warnings.map(({ event }) => event)).toEqual(['termination.failed']);
   });
 }
+
+test('the warning about a fifo, which comes last of all, is delivered however slow the writes are', async (context) => {
+  needs(context, 'strace');
+  const slowly = 'strace -f -o /dev/null -P "$PWD/err" -e inject=write:delay_enter=200000';
+  const result = await shell(`mkfifo fifo; ${slowly} $R --restart never --termination-log fifo true 2>err`);
+  expect(result.read('err')).toContain('termination.failed');
+});
 
 test('/dev/stdout gets the last message only, after the output', async () => {
   const result = await shell('$R --max-runs 2 --termination-log /dev/stdout echo hi >out');
