@@ -10,7 +10,7 @@ const LIBRARIES = ['commander', 'execa', 'pino', 'prom-client', 'yaml'];
 // What a library requires at once but uses only for features that we leave alone. Each costs start-up time and memory.
 const RARELY_USED = {
   commander: ['node:child_process'],
-  pino: ['node:worker_threads', 'thread-stream', 'sonic-boom', 'node:os'],
+  pino: ['thread-stream'],
   'prom-client': ['node:cluster', 'node:https', 'node:zlib'],
 };
 

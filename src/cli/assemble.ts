@@ -4,7 +4,7 @@ import { heapKeeper } from '../os/heap.ts';
 import { openHooks } from '../os/hooks.ts';
 import type { Logger } from '../os/logger.ts';
 import { createSampler, memoryLimitInBytes } from '../os/sampler.ts';
-import { answerOn, newSocketName } from '../os/serve/control.ts';
+import { type Answer, answerOn } from '../os/serve/control.ts';
 import type * as Http from '../os/serve/http.ts';
 import { openState } from '../os/state/open.ts';
 import { planStreams } from '../os/streams.ts';
@@ -52,25 +52,18 @@ export async function assemble(
   const status = (): Status => statusOf(currentState(), monotonicNow());
   const metrics =
     settings.listen && (await (require('../os/serve/http.ts') as typeof Http).serve(settings.listen, status, warn));
-  const socket = newSocketName();
+  const { addon, locks } = context;
+  const answer = (): Answer => ({ status: status(), stateDir: archive.directory });
+  const socket = typeof addon === 'string' ? null : answerOn(addon, answer, warn);
   const terminal = !streams.pipeStdout || !streams.pipeStderr;
-  const { archive, history, rememberedSuccess } = openState(settings, command, logger, {
-    locks: context.locks,
-    socket,
-    terminal,
-  });
+  const { archive, history, rememberedSuccess } = openState(settings, command, logger, { locks, socket, terminal });
 
   const keepHeapSmall = heapKeeper();
   const onRunEnded = (record: RunRecord): void => {
     metrics?.count(record);
     keepHeapSmall();
   };
-  const reporter = new Reporter(subject, output, {
-    log: logger.log,
-    archive,
-    terminationFile,
-    onRunEnded,
-  });
+  const reporter = new Reporter(subject, output, { log: logger.log, archive, terminationFile, onRunEnded });
   const loop = new Loop(settings, initialState(history), {
     processes,
     output,
@@ -84,5 +77,4 @@ export async function assemble(
   processes.listen(loop.send);
   if (context.launch.earlySignal !== null) loop.send({ type: 'signal', signal: context.launch.earlySignal });
   loop.send({ type: 'begin', rememberedSuccess });
-  if (socket) answerOn(socket, () => ({ status: status(), stateDir: archive.directory }), warn);
 }

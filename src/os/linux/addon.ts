@@ -8,6 +8,10 @@ export interface Addon {
   lock(fd: number): number;
   isLocked(fd: number): Flag;
 
+  /** The path fills `sun_path`. */
+  listenOn(path: Buffer): number;
+  answer(listener: number, reply: Buffer): void;
+
   isPreloaded(): Flag;
   openSignals(): number;
   readSignals(fd: number, into: Buffer): number;

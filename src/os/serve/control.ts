@@ -5,6 +5,7 @@ import type * as Net from 'node:net';
 import type { Status } from '../../report/status.ts';
 import type { Warn } from '../../runtime/ports.ts';
 import { attempt, causeOf, codeOf } from '../errors.ts';
+import { type Addon, checked } from '../linux/addon.ts';
 import { containerId } from '../proc.ts';
 import { isStatus } from '../state/state-file.ts';
 
@@ -25,19 +26,20 @@ export function isOfThisContainer(name: string | null): boolean {
   return name?.startsWith(prefix()) ?? true;
 }
 
-export function newSocketName(): string | null {
-  return process.platform === 'linux' ? `${prefix()}${process.pid}/${Math.random().toString(36).slice(2)}` : null;
-}
-
-export function answerOn(name: string, answer: () => Answer, warn: Warn): void {
-  const { createServer } = require('node:net') as typeof Net;
-  createServer({ pauseOnConnect: true }, (socket) => {
-    socket.on('error', () => socket.destroy());
-    socket.write(JSON.stringify(answer()), () => socket.destroy());
-  })
-    .on('error', (error) => warn('control.failed', `\`runagain status\` will need --state-dir: ${causeOf(error)}`))
-    // Without `exclusive`, Node loads its cluster module.
-    .listen({ path: addressOf(name), exclusive: true });
+/** Returns the socket's name. Clients are answered from the next turn of the event loop on. */
+export function answerOn(addon: Addon, answer: () => Answer, warn: Warn): string | null {
+  const name = `${prefix()}${process.pid}/${Math.random().toString(36).slice(2)}`;
+  try {
+    const listener = checked(addon.listenOn(Buffer.from(addressOf(name))));
+    checked(addon.whenReadable(listener, () => addon.answer(listener, Buffer.from(JSON.stringify(answer())))));
+    return name;
+  } catch (error) {
+    warn(
+      'control.failed',
+      `\`runagain status\` may need --state-dir, since its socket cannot be made: ${causeOf(error)}`,
+    );
+    return null;
+  }
 }
 
 /** The sockets of the supervisors in this container, lowest pid first. */
