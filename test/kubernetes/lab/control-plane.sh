@@ -35,5 +35,6 @@ start_control_plane() {
   local options=(--kubeconfig="$KUBECONFIG" --leader-elect=false --secure-port=0)
   daemon kube-controller-manager "${options[@]}" \
     --controllers=job,deployment,replicaset,statefulset,persistentvolume-binder,garbagecollector
-  daemon kube-scheduler "${options[@]}"
+  # It can miss that a claim has been bound (kubernetes/kubernetes#93552), and would look again only after 5 minutes.
+  daemon kube-scheduler "${options[@]}" --pod-max-in-unschedulable-pods-duration=1s
 }
