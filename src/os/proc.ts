@@ -8,19 +8,31 @@ export interface ProcessEntry {
   readonly group: number;
   readonly session: number;
   readonly isZombie: boolean;
+  readonly isAsleep: boolean;
+  /** It still runs the program that it was forked from. */
+  readonly isBeforeExec: boolean;
 }
+
+const PF_FORKNOEXEC = 0x40;
 
 export function hasOwnProc(): boolean {
   return attempt(() => readlinkSync('/proc/self')) === String(process.pid);
 }
 
-function entryOf(pid: number): ProcessEntry | undefined {
+export function entryOf(pid: number): ProcessEntry | undefined {
   const stat = attempt(() => readFileSync(`/proc/${pid}/stat`, 'latin1'));
   // The name, in brackets, may hold anything.
-  const [state, parent, group, session] = stat?.slice(stat.lastIndexOf(')') + 2).split(' ', 4) ?? [];
-  return session === undefined
-    ? undefined
-    : { pid, parent: Number(parent), group: Number(group), session: Number(session), isZombie: state === 'Z' };
+  const [state, parent, group, session, , , flags] = stat?.slice(stat.lastIndexOf(')') + 2).split(' ', 7) ?? [];
+  if (flags === undefined) return undefined;
+  return {
+    pid,
+    parent: Number(parent),
+    group: Number(group),
+    session: Number(session),
+    isZombie: state === 'Z',
+    isAsleep: state === 'S',
+    isBeforeExec: (Number(flags) & PF_FORKNOEXEC) !== 0,
+  };
 }
 
 export function processTable(): readonly ProcessEntry[] | undefined {

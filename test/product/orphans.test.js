@@ -1,4 +1,5 @@
 import { expect } from 'vitest';
+import { needs } from '../support/needs.js';
 import {
   awaitFile,
   childrenOf,
@@ -71,6 +72,35 @@ test('with -g, a process forked after the group was signalled still gets its sig
   const worker = start('-g', `trap './polite late & ${awaitFile('late.up')}; exit 0' TERM; ${IDLE}`, withFiles());
   await worker.printed('ready');
   expect((await worker.stop()).lines).toEqual(['ready', 'late got TERM']);
+});
+
+test('with -g, a process that leaves the group just as it is signalled still gets its signal', async (context) => {
+  needs(context, 'strace');
+  const slowly = 'strace -o trace -e trace=kill -e inject=kill:delay_enter=1000000:when=1';
+  const leaver = `#!/bin/sh\n: >leaver.up; until grep -q 'kill(-' trace; do sleep 0.01; done; exec setsid ./polite leaver`;
+  const script = `#!/bin/sh\n./leaver & ${awaitFile('leaver.up')}; kill -TERM $PPID; wait`;
+  const result = await shell(`${slowly} $R -g --stop-timeout 20s ./script`, withFiles({ leaver, script }));
+  expect(result.reason).toBe('Stopped');
+});
+
+// A shell's child has its parent's traps from the fork until it gets the CPU. This one stays in that state.
+const SWALLOWER = `(trap 'exec ./polite program' TERM; : >fork.up; while :; do :; done) & ${awaitFile('fork.up')}`;
+
+for (const [options, ending] of [
+  ['--restart never', ''],
+  ['-g', 'kill -TERM $PPID; wait'],
+]) {
+  test(`with ${options}, a fork that takes the signal on its way to exec gets it again as the new program`, async () => {
+    const result = await run(`${options} --stop-timeout 20s`, `${SWALLOWER}; ${ending}`, withFiles());
+    expect(result.events('run.killing')).toEqual([]);
+    expect(result.reason).toMatch(/^(Completed|Stopped)$/);
+  });
+}
+
+test('a waiting leftover that answers the signal with an exec is left to finish', async () => {
+  const waiter = `(trap 'exec sh -c "sleep 0.5; echo drained"' TERM; sleep 1000 & : >fork.up; wait) &`;
+  const untilAsleep = `${awaitFile('fork.up')}; until grep -q 'State:.S' /proc/$!/status; do sleep 0.01; done`;
+  expect((await run('--restart never', `${waiter} ${untilAsleep}`)).lines).toEqual(['drained']);
 });
 
 test('a worker behind a shell that dies of the stop still finishes its job', async () => {

@@ -4,8 +4,9 @@ import { SIGCONT, SIGKILL } from '../../config/signals.ts';
 import type { Warn } from '../../runtime/ports.ts';
 import { signalGroup, signalProcess } from '../kill.ts';
 import { ownChildren } from '../proc.ts';
+import type { Requests } from './requests.ts';
 
-// The kernel tells us when our child dies, but not when a deeper process dies and leaves us its orphans.
+// The kernel tells us when our child dies, but not when it execs, nor when a deeper process dies and leaves us its orphans.
 const LOOK_AGAIN_MS = 100;
 
 export interface Family {
@@ -15,8 +16,7 @@ export interface Family {
   readonly spared: Set<number>;
   /** Children that somebody else signals and reaps. They are only waited for. */
   readonly lent: Set<number>;
-  /** The signal that last asked each process to end. Many workers take the same one again as "drop the job". */
-  readonly asked: Map<number, number>;
+  readonly requests: Requests;
 }
 
 export class Sweep {
@@ -24,6 +24,7 @@ export class Sweep {
   readonly #warn: Warn;
   readonly #done: () => void;
   #signal: number;
+  #sentToGroup: number | undefined;
   #timer: NodeJS.Timeout | undefined;
 
   constructor(family: Family, signal: number, warn: Warn, done: () => void) {
@@ -39,19 +40,27 @@ export class Sweep {
   }
 
   advance(): void {
-    clearTimeout(this.#timer);
     const children = ownChildren();
     const anyLeft = children ? this.#signalOrphans(children) : this.#signalGroupInstead();
-    if (anyLeft) this.#timer = setTimeout(() => this.advance(), LOOK_AGAIN_MS);
-    else this.#done();
+    if (anyLeft) {
+      this.#timer ??= setTimeout(() => this.#lookAgain(), LOOK_AGAIN_MS);
+    } else {
+      clearTimeout(this.#timer);
+      this.#done();
+    }
+  }
+
+  #lookAgain(): void {
+    this.#timer = undefined;
+    this.#family.requests.forgetSwallowed();
+    this.advance();
   }
 
   #signalOrphans(children: readonly number[]): boolean {
-    const { spared, lent, asked } = this.#family;
+    const { spared, lent, requests } = this.#family;
     for (const pid of children) {
-      if (spared.has(pid) || lent.has(pid) || asked.get(pid) === this.#signal) continue;
-      asked.set(pid, this.#signal);
-      if (signalProcess(pid, this.#signal) === 'forbidden') {
+      if (spared.has(pid) || lent.has(pid) || requests.has(pid, this.#signal)) continue;
+      if (requests.ask(pid, this.#signal) === 'forbidden') {
         spared.add(pid);
         this.#warn(
           'leftover.forbidden',
@@ -64,13 +73,13 @@ export class Sweep {
   }
 
   #signalGroupInstead(): boolean {
-    const { group, asked } = this.#family;
+    const { group } = this.#family;
     this.#warn(
       'proc.missing',
       "without this PID namespace's /proc, only leftovers in the run's process group are ended",
     );
-    if (asked.get(group) !== this.#signal) for (const signal of [this.#signal, SIGCONT]) signalGroup(group, signal);
-    asked.set(group, this.#signal);
+    if (this.#sentToGroup !== this.#signal) for (const signal of [this.#signal, SIGCONT]) signalGroup(group, signal);
+    this.#sentToGroup = this.#signal;
     return signalGroup(group, 0) === 'sent';
   }
 }

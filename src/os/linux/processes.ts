@@ -7,10 +7,11 @@ import { type Command, candidatePaths, doomedByEnv, startFailure } from '../comm
 import { systemError } from '../errors.ts';
 import { signalGroup, signalProcess } from '../kill.ts';
 import type { Bytes } from '../launch.ts';
-import { ownChildren, processTable, treesOf } from '../proc.ts';
+import { ownChildren, treesOf } from '../proc.ts';
 import { isTerminal } from '../stdio.ts';
 import { type Addon, checked } from './addon.ts';
 import { type Family, Sweep } from './leftovers.ts';
+import { Requests } from './requests.ts';
 import { Terminal } from './terminal.ts';
 
 // A storm of orphans must leave signals their turn.
@@ -37,7 +38,7 @@ export class NativeProcesses implements Processes {
   readonly #signalFd: number;
   readonly #signalBuffer = Buffer.alloc(64);
   readonly #terminal: Terminal | null;
-  readonly #family: Family = { group: 0, spared: new Set(), lent: new Set(), asked: new Map() };
+  readonly #family: Family = { group: 0, spared: new Set(), lent: new Set(), requests: new Requests() };
   #send: Send = () => {};
   #run = 0;
   /** 0 once it is reaped, when its number may be another's. */
@@ -119,12 +120,9 @@ export class NativeProcesses implements Processes {
 
   signal(signal: number, wake: boolean): void {
     if (this.#pid === 0) return;
-    if (wake && this.#settings.signalGroup) {
-      // Noted one by one, since whatever is forked into the group after this has not been asked.
-      const { group, asked } = this.#family;
-      for (const entry of processTable() ?? []) if (entry.group === group) asked.set(entry.pid, signal);
-    }
-    const reachedGroup = this.#settings.signalGroup && signalGroup(this.#family.group, signal) === 'sent';
+    const { group, requests } = this.#family;
+    const reachedGroup =
+      this.#settings.signalGroup && (wake ? requests.askGroup(group, signal) : signalGroup(group, signal)) === 'sent';
     if (!reachedGroup && signalProcess(this.#pid, signal) === 'forbidden') {
       this.#warn(
         'signal.forbidden',
@@ -138,7 +136,7 @@ export class NativeProcesses implements Processes {
     const finish = (): void => {
       this.#sweep = null;
       this.#killing = false;
-      this.#family.asked.clear();
+      this.#family.requests.forgetAll();
       done();
     };
     if (signal === null || !this.#hasChildren()) return finish();
@@ -191,7 +189,7 @@ export class NativeProcesses implements Processes {
       }
       const status = checked(this.#addon.reap(pid));
       this.#family.spared.delete(pid);
-      this.#family.asked.delete(pid);
+      this.#family.requests.forget(pid);
       if (pid === this.#pid) exit = exitOf(status);
       else if (pid === this.#terminal?.witness) key = this.#terminal.witnessEnded(status);
     }
