@@ -19,6 +19,7 @@ export function hasOwnProc(): boolean {
   return attempt(() => readlinkSync('/proc/self')) === String(process.pid);
 }
 
+/** Unlike the others, it does not check whose /proc this is, so give it only a pid that one of them gave. */
 export function entryOf(pid: number): ProcessEntry | undefined {
   const stat = attempt(() => readFileSync(`/proc/${pid}/stat`, 'latin1'));
   // The name, in brackets, may hold anything.
