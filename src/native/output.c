@@ -43,13 +43,14 @@ static napi_value open_source(struct call *call) {
 }
 
 // Moves what the source holds now to its sink's queue. If it belongs in the log, a copy is added to `unlogged`.
-static void set_aside(struct call *call, struct source *source, napi_value unlogged, int index) {
+static void set_aside(struct call *call, struct source *source, napi_value unlogged) {
   struct piece *piece = pump_take(source);
   if (!piece) return;
   napi_value copy;
-  bool wanted = source->recorded && pump.log.fd >= 0;
+  uint32_t length;
+  bool wanted = source->recorded && pump.log.fd >= 0 && napi_get_array_length(call->env, unlogged, &length) == napi_ok;
   if (wanted && napi_create_buffer_copy(call->env, piece->size, piece->bytes, NULL, &copy) == napi_ok)
-    napi_set_element(call->env, unlogged, index, copy);
+    napi_set_element(call->env, unlogged, length, copy);
   pump_enqueue(source->sink, piece);
 }
 
@@ -69,9 +70,9 @@ static napi_value pause_output(struct call *call) {
   pump.paused = true;
   pthread_mutex_lock(&pump.capture_lock);
   int first = pump_earliest() - pump.sources;
-  set_aside(call, &pump.sources[first], call->arguments[1], 0);
-  set_aside(call, &pump.sources[!first], call->arguments[1], 1);
-  set_aside(call, &pump.sources[2], NULL, 0);
+  set_aside(call, &pump.sources[first], call->arguments[1]);
+  set_aside(call, &pump.sources[!first], call->arguments[1]);
+  set_aside(call, &pump.sources[2], NULL);
   for (size_t i = 0; i < COUNT(pump.sources); i++) {
     memcpy(cut->tails[i], pump.sources[i].tail, pump.sources[i].tail_size);
     cut->tail_sizes[i] = pump.sources[i].tail_size;

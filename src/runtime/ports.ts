@@ -29,7 +29,7 @@ export interface RunLog {
   readonly capacity: number;
   append(bytes: Buffer): void;
   /** Takes the file back from a writer outside JavaScript, with what that had yet to write. Touches no disk. */
-  handBack(written: number, unwritten: readonly (Buffer | undefined)[]): void;
+  handBack(written: number, unwritten: readonly Buffer[]): void;
   fail(error: unknown): void;
 }
 

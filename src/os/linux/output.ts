@@ -47,7 +47,7 @@ export class NativeOutput implements Output {
   }
 
   pause(): Cut {
-    const unlogged: (Buffer | undefined)[] = [];
+    const unlogged: Buffer[] = [];
     checked(this.#addon.pauseOutput(this.#cut, unlogged));
     this.paused = true;
     const logged = this.#cutNumbers[CUT.logged] ?? 0;

@@ -29,7 +29,7 @@ export class LogWriter implements RunLog {
   readonly capacity: number;
   readonly #onError: (error: unknown) => void;
   #written = 0;
-  #unwritten: readonly (Buffer | undefined)[] = [];
+  #unwritten: readonly Buffer[] = [];
   #failed = false;
 
   constructor(path: string, largestFile: number, onError: (error: unknown) => void) {
@@ -57,7 +57,7 @@ export class LogWriter implements RunLog {
     });
   }
 
-  handBack(written: number, unwritten: readonly (Buffer | undefined)[]): void {
+  handBack(written: number, unwritten: readonly Buffer[]): void {
     this.#written = written;
     this.#unwritten = unwritten;
   }
@@ -69,7 +69,7 @@ export class LogWriter implements RunLog {
 
   /** Returns the size of the file. */
   close(extra: string): number {
-    for (const bytes of this.#unwritten) if (bytes) this.append(bytes);
+    for (const bytes of this.#unwritten) this.append(bytes);
     if (extra !== '') this.append(Buffer.from(extra));
     const size = this.#failed ? attempt(() => fstatSync(this.fd).size) : undefined;
     attempt(() => closeSync(this.fd));
