@@ -17,6 +17,11 @@ const SANITIZERS = [
   join(ROOT, 'test/soak/sanitizer.c'),
 ];
 
+const sourcesIn = (folder) =>
+  readdirSync(join(SOURCES, folder))
+    .filter((name) => name.endsWith('.c'))
+    .map((name) => join(SOURCES, folder, name));
+
 const ask = (compiler, question) => spawnSync(compiler, [question], { encoding: 'utf8' }).stdout?.trim();
 
 async function compile(compiler, args) {
@@ -31,7 +36,6 @@ function buildFor(cpu, compiler, dist, library, sanitize) {
   const preload = sanitize ? `${addon} ${ask(compiler, '-print-file-name=libasan.so')}` : addon;
   const canLinkStatically = ask(compiler, '-print-file-name=libc.a').includes('/');
   if (!canLinkStatically) console.error('No static libc: the launcher will run only where this libc is.');
-  const addonSources = readdirSync(SOURCES).filter((name) => name.endsWith('.c') && name !== 'launcher.c');
   return Promise.all([
     compile(compiler, [
       ...(canLinkStatically ? ['-static'] : []),
@@ -39,7 +43,7 @@ function buildFor(cpu, compiler, dist, library, sanitize) {
       '-Wl,--gc-sections',
       `-DADDON="${addon}"`,
       `-DPRELOAD="${preload}"`,
-      join(SOURCES, 'launcher.c'),
+      ...sourcesIn('launcher'),
       '-o',
       join(dist, `runagain-${cpu}`),
     ]),
@@ -51,7 +55,7 @@ function buildFor(cpu, compiler, dist, library, sanitize) {
       ...(sanitize ? SANITIZERS : ANY_LIBC),
       // libgcc's helpers for atomics need a symbol that only glibc has.
       ...(cpu === 'arm64' ? ['-mno-outline-atomics'] : []),
-      ...addonSources.map((name) => join(SOURCES, name)),
+      ...sourcesIn('addon'),
       '-o',
       join(library, addon),
     ]),

@@ -4,12 +4,6 @@ import type * as V8 from 'node:v8';
 import { Script } from 'node:vm';
 import type * as Main from './main.ts';
 
-export interface Library {
-  readonly directory: string;
-  /** Undefined for a file that is not a bundle. */
-  codeCacheOf(file: string): Buffer | undefined;
-}
-
 type Bundle = (module: { exports: unknown }, require: (name: string) => unknown) => void;
 
 const loaded = new Map<string, { exports: unknown }>();

@@ -1,9 +1,9 @@
-import type { Library } from './boot.ts';
 import type { Context } from './cli/context.ts';
 import { supervise } from './cli/supervise.ts';
-import { readLaunch } from './os/launch.ts';
-import { loadAddon } from './os/linux/addon.ts';
-import { kernelLocks, pidLocks } from './os/state/locks.ts';
+import { readLaunch } from './system/launch.ts';
+import type { Library } from './system/library.ts';
+import { loadAddon } from './system/addon.ts';
+import { kernelLocks, pidLocks } from './store/locks.ts';
 
 type Subcommand = () => Promise<{ readonly execute: (context: Context) => Promise<number> | number }>;
 

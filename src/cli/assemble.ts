@@ -1,13 +1,13 @@
 // Puts the parts together and starts the loop.
-import { initialState, type RunRecord, type State } from '../core/state.ts';
-import { heapKeeper } from '../os/heap.ts';
-import { openHooks } from '../os/hooks.ts';
-import type { Logger } from '../os/logger.ts';
-import { createSampler, memoryLimitInBytes } from '../os/sampler.ts';
-import { type Answer, answerOn } from '../os/serve/control.ts';
-import type * as Http from '../os/serve/http.ts';
-import { openState } from '../os/state/open.ts';
-import { planStreams } from '../os/streams.ts';
+import { initialState, type RunRecord, type State } from '../core/instance/state.ts';
+import { heapKeeper } from '../system/heap.ts';
+import { openHooks } from '../process/hooks.ts';
+import type { Logger } from '../output/logger.ts';
+import { createSampler, memoryLimitInBytes } from '../process/sampler.ts';
+import { type Answer, answerOn } from '../control/status-socket.ts';
+import type * as Http from '../http/server.ts';
+import { openState } from '../store/open.ts';
+import { planStreams } from '../output/streams.ts';
 import type { Subject } from '../report/phrases.ts';
 import { type Status, statusOf } from '../report/status.ts';
 import { monotonicNow } from '../runtime/clock.ts';
@@ -51,7 +51,7 @@ export async function assemble(
   let currentState = (): Readonly<State> => initialState();
   const status = (): Status => statusOf(currentState(), monotonicNow());
   const metrics =
-    settings.listen && (await (require('../os/serve/http.ts') as typeof Http).serve(settings.listen, status, warn));
+    settings.listen && (await (require('../http/server.ts') as typeof Http).serve(settings.listen, status, warn));
   const { addon, locks } = context;
   const answer = (): Answer => ({ status: status(), stateDir: archive.directory });
   const socket = typeof addon === 'string' ? null : answerOn(addon, answer, warn);

@@ -1,9 +1,9 @@
 // Chooses between the addon and execa.
-import { NativeOutput } from '../os/linux/output.ts';
-import { NativeProcesses } from '../os/linux/processes.ts';
-import type * as PortableOutputModule from '../os/portable/output.ts';
-import type * as PortableProcessesModule from '../os/portable/processes.ts';
-import type { Streams } from '../os/streams.ts';
+import { NativeOutput } from '../output/native-output.ts';
+import { NativeProcesses } from '../process/native-processes.ts';
+import type * as PortableOutputModule from '../output/portable-output.ts';
+import type * as PortableProcessesModule from '../process/portable-processes.ts';
+import type { Streams } from '../output/streams.ts';
 import type { Output, Processes, Warn } from '../runtime/ports.ts';
 import type { Context } from './context.ts';
 import type { Invocation } from './settings.ts';
@@ -25,8 +25,8 @@ export function openBackend(
   }
   const lost = 'orphans are not reaped, real-time signals are not forwarded, and death by one reads as exit 0';
   warn('addon.missing', `the native addon is not available (${addon}), so execa runs the command: ${lost}`);
-  const { PortableOutput } = require('../os/portable/output.ts') as typeof PortableOutputModule;
-  const { PortableProcesses } = require('../os/portable/processes.ts') as typeof PortableProcessesModule;
+  const { PortableOutput } = require('../output/portable-output.ts') as typeof PortableOutputModule;
+  const { PortableProcesses } = require('../process/portable-processes.ts') as typeof PortableProcessesModule;
   const output = new PortableOutput(streams, warn);
   return { output, processes: new PortableProcesses(settings, command, streams, output) };
 }

@@ -1,7 +1,7 @@
 import { codeRange } from '../config/syntaxes.ts';
 import { listOf } from '../config/value-type.ts';
-import { EXIT_OWN_FAULT } from '../core/verdict.ts';
-import { print } from '../os/stdio.ts';
+import { EXIT_OWN_FAULT } from '../core/instance/verdict.ts';
+import { print } from '../system/stdio.ts';
 import { explainExit, explainSettings } from '../report/explain.ts';
 import type { Context } from './context.ts';
 import { answerTo } from './help.ts';

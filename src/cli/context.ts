@@ -1,7 +1,7 @@
-import type { Library } from '../boot.ts';
-import type { Launch } from '../os/launch.ts';
-import type { Addon } from '../os/linux/addon.ts';
-import type { Locks } from '../os/state/locks.ts';
+import type { Library } from '../system/library.ts';
+import type { Launch } from '../system/launch.ts';
+import type { Addon } from '../system/addon.ts';
+import type { Locks } from '../store/locks.ts';
 
 /** What every command starts from. */
 export interface Context {

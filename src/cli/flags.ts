@@ -1,6 +1,6 @@
 // Turns the command line into one layer of settings. Commander stops at a mistake, so it is restarted after each.
 import type * as Commander from 'commander';
-import { type Findings, type GivenText, quote } from '../config/given.ts';
+import { type Findings, type GivenText, quote } from '../config/raw-setting.ts';
 import { defaultTextOf, flagOf, optionOf } from '../config/names.ts';
 import { isClose, nearest } from '../config/nearest.ts';
 import { OPTION_GROUPS, OPTION_KEYS, type OptionKey } from '../config/options.ts';

@@ -1,7 +1,7 @@
-import { EXIT_OWN_FAULT } from '../core/verdict.ts';
-import { causeOf, codeOf, Refusal } from '../os/errors.ts';
-import { install } from '../os/install/install.ts';
-import { print } from '../os/stdio.ts';
+import { EXIT_OWN_FAULT } from '../core/instance/verdict.ts';
+import { causeOf, codeOf, Refusal } from '../system/errors.ts';
+import { install } from '../install/install.ts';
+import { print } from '../system/stdio.ts';
 import type { Context } from './context.ts';
 import { perform, subcommand } from './subcommand.ts';
 

@@ -1,11 +1,11 @@
 import { InvalidArgumentError, Option } from 'commander';
-import { Refusal } from '../os/errors.ts';
-import { isInUse, storedIn } from '../os/serve/locate.ts';
-import { follow, LogPrinter } from '../os/state/follow.ts';
-import { loggedRuns, logPath } from '../os/state/layout.ts';
-import { sizeOfLog } from '../os/state/log-file.ts';
-import type { Stored } from '../os/state/state-file.ts';
-import { print } from '../os/stdio.ts';
+import { Refusal } from '../system/errors.ts';
+import { isInUse, storedIn } from '../control/locate.ts';
+import { follow, LogPrinter } from '../store/follow.ts';
+import { loggedRuns, logPath } from '../store/layout.ts';
+import { sizeOfLog } from '../store/log-file.ts';
+import type { Stored } from '../store/state-file.ts';
+import { print } from '../system/stdio.ts';
 import type { Status } from '../report/status.ts';
 import { RUN_HEADINGS, runRow } from '../report/status-text.ts';
 import { table } from '../report/table.ts';

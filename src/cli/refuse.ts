@@ -1,7 +1,7 @@
 // Ends before anything has run, with a log line for each problem and a termination message.
-import { initialState, type Result } from '../core/state.ts';
-import { EXIT_OWN_FAULT } from '../core/verdict.ts';
-import type { Logger } from '../os/logger.ts';
+import { initialState, type Result } from '../core/instance/state.ts';
+import { EXIT_OWN_FAULT } from '../core/instance/verdict.ts';
+import type { Logger } from '../output/logger.ts';
 import { line } from '../report/log-lines.ts';
 import { plural, type Subject } from '../report/phrases.ts';
 import { terminationMessage } from '../report/termination.ts';

@@ -1,15 +1,15 @@
 // Gathers the settings from flags, variables and the file.
 import { readDocument, LARGEST_FILE } from '../config/document.ts';
-import { Findings, type GivenText } from '../config/given.ts';
+import { Findings, type GivenText } from '../config/raw-setting.ts';
 import { OPTIONS } from '../config/options.ts';
 import { adaptDefaults, findContradictions } from '../config/reconcile.ts';
 import { type Layer, type Resolved, resolve } from '../config/resolve.ts';
 import { readVariables } from '../config/variables.ts';
-import type { Command } from '../os/command.ts';
-import { causeOf } from '../os/errors.ts';
-import { readStart } from '../os/files.ts';
-import { type Launch, toText, toTextMap } from '../os/launch.ts';
-import { isTerminal } from '../os/stdio.ts';
+import type { Command } from '../process/command.ts';
+import { causeOf } from '../system/errors.ts';
+import { readStart } from '../system/files.ts';
+import { type Launch, toText, toTextMap } from '../system/launch.ts';
+import { isTerminal } from '../system/stdio.ts';
 import { type Flags, readFlags } from './flags.ts';
 
 export interface Invocation extends Resolved {

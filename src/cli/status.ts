@@ -1,5 +1,5 @@
 import { Option } from 'commander';
-import { print } from '../os/stdio.ts';
+import { print } from '../system/stdio.ts';
 import { statusText } from '../report/status-text.ts';
 import type { Context } from './context.ts';
 import { findSupervisor, perform, STATE_DIR_FLAG, subcommand } from './subcommand.ts';

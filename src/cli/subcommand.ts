@@ -1,12 +1,12 @@
 // What status, logs and install share.
 import { Command, CommanderError } from 'commander';
-import { unquote } from '../config/given.ts';
-import { EXIT_OWN_FAULT } from '../core/verdict.ts';
-import { codeOf, Refusal } from '../os/errors.ts';
-import { toText, toTextMap } from '../os/launch.ts';
-import type { Answer } from '../os/serve/control.ts';
-import { locate } from '../os/serve/locate.ts';
-import { print } from '../os/stdio.ts';
+import { unquote } from '../config/raw-setting.ts';
+import { EXIT_OWN_FAULT } from '../core/instance/verdict.ts';
+import { codeOf, Refusal } from '../system/errors.ts';
+import { toText, toTextMap } from '../system/launch.ts';
+import type { Answer } from '../control/status-socket.ts';
+import { locate } from '../control/locate.ts';
+import { print } from '../system/stdio.ts';
 import type { Context } from './context.ts';
 
 export function subcommand(name: string, description: string): Command {

@@ -1,12 +1,12 @@
 // The main command: reads the settings, and either refuses them or starts supervising.
 import { existsSync } from 'node:fs';
-import { EXIT_OWN_FAULT } from '../core/verdict.ts';
-import { programName } from '../os/command.ts';
-import { Refusal } from '../os/errors.ts';
-import { Logger } from '../os/logger.ts';
-import { socketsHere } from '../os/serve/control.ts';
-import { print, replaceStandardStreams } from '../os/stdio.ts';
-import { openTerminationFile } from '../os/termination-file.ts';
+import { EXIT_OWN_FAULT } from '../core/instance/verdict.ts';
+import { programName } from '../process/command.ts';
+import { Refusal } from '../system/errors.ts';
+import { Logger } from '../output/logger.ts';
+import { socketsHere } from '../control/status-socket.ts';
+import { print, replaceStandardStreams } from '../system/stdio.ts';
+import { openTerminationFile } from '../store/termination-file.ts';
 import { line } from '../report/log-lines.ts';
 import { whenReaderStalls } from '../runtime/delivery.ts';
 import type { Output } from '../runtime/ports.ts';

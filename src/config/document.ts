@@ -2,7 +2,7 @@
 import type * as Yaml from 'yaml';
 import { decode, withoutJsonComments } from './decode.ts';
 import { readFields } from './fields.ts';
-import { type Findings, type Given, isBlank } from './given.ts';
+import { type Findings, type Given, isBlank } from './raw-setting.ts';
 import { OPTION_KEYS, type OptionKey } from './options.ts';
 
 export const LARGEST_FILE = 1024 * 1024;

@@ -1,4 +1,4 @@
-import { type Findings, fold, type Given, quote } from './given.ts';
+import { type Findings, fold, type Given, quote } from './raw-setting.ts';
 import { nearest } from './nearest.ts';
 
 /** The entries of a map under their proper names, whatever their letter case. Reports unknown and repeated keys. */

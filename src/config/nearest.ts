@@ -1,5 +1,5 @@
 import { distance } from 'fastest-levenshtein';
-import { fold } from './given.ts';
+import { fold } from './raw-setting.ts';
 
 function cost(word: string, candidate: string): number {
   const [typed, known] = [fold(word).slice(0, 64), fold(candidate)];

@@ -1,5 +1,5 @@
 // Strict on purpose: lenient parsers read "10Mi" as 10 bytes and "1,5s" as 15 seconds.
-import { BadValue } from './given.ts';
+import { BadValue } from './raw-setting.ts';
 
 const NUMBER = String.raw`(?:\d+(?:\.\d+)?|\.\d+)`;
 const MILLISECONDS: Readonly<Record<string, number>> = { d: 86_400_000, h: 3_600_000, m: 60_000, s: 1000, ms: 1 };

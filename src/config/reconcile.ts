@@ -1,5 +1,5 @@
 // What can only be judged with all the settings in view.
-import type { Findings } from './given.ts';
+import type { Findings } from './raw-setting.ts';
 import { flagOf, optionOf } from './names.ts';
 import type { OptionKey, Settings } from './options.ts';
 import type { Resolved } from './resolve.ts';

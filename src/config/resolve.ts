@@ -1,4 +1,4 @@
-import type { Findings, Given } from './given.ts';
+import type { Findings, Given } from './raw-setting.ts';
 import { optionOf } from './names.ts';
 import { OPTION_KEYS, type OptionKey, type Settings } from './options.ts';
 

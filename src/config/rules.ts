@@ -1,5 +1,5 @@
 import { readFields } from './fields.ts';
-import { type Findings, type Given, type GivenText, isBlank, quote, unquote } from './given.ts';
+import { type Findings, type Given, type GivenText, isBlank, quote, unquote } from './raw-setting.ts';
 import { type CodeRange, codeRange, outputText, wholeNumber } from './syntaxes.ts';
 import { itemsOf, type JsonSchema, listOf, oneOf, scalar, type ValueType } from './value-type.ts';
 

@@ -1,4 +1,4 @@
-import { BadValue } from './given.ts';
+import { BadValue } from './raw-setting.ts';
 import { parseDuration, parsePercent, parseSize, parseWholeNumber, printDuration, printSize } from './quantities.ts';
 import { exitCodeOf, SIGCHLD, SIGKILL, SIGRTMIN, SIGSTOP, signalName, signalNumber } from './signals.ts';
 import type { JsonSchema, Syntax } from './value-type.ts';

@@ -1,4 +1,4 @@
-import { BadValue, type Findings, fold, type Given, isBlank, quote, unquote } from './given.ts';
+import { BadValue, type Findings, fold, type Given, isBlank, quote, unquote } from './raw-setting.ts';
 
 export type JsonSchema = Readonly<Record<string, unknown>>;
 

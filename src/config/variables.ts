@@ -1,4 +1,4 @@
-import { type Findings, type GivenText, unquote } from './given.ts';
+import { type Findings, type GivenText, unquote } from './raw-setting.ts';
 import { VARIABLE_PREFIX, variableOf } from './names.ts';
 import { nearest } from './nearest.ts';
 import { OPTION_KEYS, type OptionKey } from './options.ts';

@@ -1,5 +1,5 @@
 // All that passes between the core and the world: events come in, effects go out.
-import type { Exit, HangCause, HookName, RecycleCause, Result, RunRecord, Tails, TimerName } from './state.ts';
+import type { Exit, HangCause, HookName, RecycleCause, Result, RunRecord, Tails, TimerName } from './instance/state.ts';
 
 export interface Moment {
   /** Monotonic milliseconds. */

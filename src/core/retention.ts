@@ -1,6 +1,6 @@
 // Which runs' output to keep. The run in progress may fill half of the size allowed; ended runs share the other half.
 import type { Settings } from '../config/options.ts';
-import type { RunRecord, StreakEnds } from './state.ts';
+import type { RunRecord, StreakEnds } from './instance/state.ts';
 
 export interface KeptRun {
   readonly record: RunRecord;

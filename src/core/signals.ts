@@ -1,8 +1,8 @@
 // What a signal from outside means.
 import { SIGINT, SIGTERM } from '../config/signals.ts';
-import { kill, recycle, rewritten, stopRun } from './run.ts';
-import { finish, leaveHold, proceed, startIfFree } from './supervisor.ts';
-import type { Turn } from './turn.ts';
+import { kill, recycle, rewritten, stopRun } from './instance/run.ts';
+import { finish, leaveHold, proceed, startIfFree } from './instance/between-runs.ts';
+import type { Turn } from './instance/transition.ts';
 
 export function onSignal(turn: Turn, signal: number): void {
   const forwarded = rewritten(turn, signal);

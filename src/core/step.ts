@@ -1,13 +1,22 @@
 // The way into the core: every event comes through here, and stale ones go no further.
 import type { Settings } from '../config/options.ts';
-import { endHook, type HookEnd, killHook } from './hooks.ts';
+import { endHook, type HookEnd, killHook } from './instance/hooks.ts';
 import type { Effect, Event, Moment, Sample } from './protocol.ts';
-import { clearAfterHook, failAsHung, isWatched, kill, onExited, onPrepared, onStarted, recycle } from './run.ts';
+import {
+  clearAfterHook,
+  failAsHung,
+  isWatched,
+  kill,
+  onExited,
+  onPrepared,
+  onStarted,
+  recycle,
+} from './instance/run.ts';
 import { onInternalError, onKeyPressed, onSignal } from './signals.ts';
-import type { Run, State, Tails, TimerName } from './state.ts';
-import { begin, concludeRun, proceed, startIfFree } from './supervisor.ts';
-import { Turn } from './turn.ts';
-import { countHealthCheck, requestSample, startHealthCheck, takeSample } from './watches.ts';
+import type { Run, State, Tails, TimerName } from './instance/state.ts';
+import { begin, concludeRun, proceed, startIfFree } from './instance/between-runs.ts';
+import { Turn } from './instance/transition.ts';
+import { countHealthCheck, requestSample, startHealthCheck, takeSample } from './instance/watches.ts';
 
 export interface Stepped {
   readonly state: Readonly<State>;

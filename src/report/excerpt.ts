@@ -1,5 +1,5 @@
 // Makes any output fit to be shown in a pod's status, within a number of bytes.
-import type { Tails } from '../core/state.ts';
+import type { Tails } from '../core/instance/state.ts';
 
 /** How many bytes a text takes once it is written out. */
 export type Measure = (text: string) => number;

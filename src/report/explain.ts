@@ -5,9 +5,9 @@ import { printDuration } from '../config/quantities.ts';
 import type { Resolved } from '../config/resolve.ts';
 import { printRule, RULE_REASON_PREFIX } from '../config/rules.ts';
 import { SIGRTMAX, signalName } from '../config/signals.ts';
-import { holdsOn } from '../core/results.ts';
-import { FRESH_STREAK, NO_TAILS } from '../core/state.ts';
-import { judge, type Verdict } from '../core/verdict.ts';
+import { holdsOn } from '../core/instance/results.ts';
+import { FRESH_STREAK, NO_TAILS } from '../core/instance/state.ts';
+import { judge, type Verdict } from '../core/instance/verdict.ts';
 import { table } from './table.ts';
 
 export function explainSettings({ settings, origins }: Resolved): string {

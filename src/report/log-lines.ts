@@ -1,8 +1,8 @@
 import { printDuration } from '../config/quantities.ts';
 import { signalName } from '../config/signals.ts';
-import { SHORT_RUNS_ALLOWED } from '../core/delays.ts';
+import { SHORT_RUNS_ALLOWED } from '../core/instance/delays.ts';
 import type { Notice } from '../core/protocol.ts';
-import type { Result, RunRecord, State } from '../core/state.ts';
+import type { Result, RunRecord, State } from '../core/instance/state.ts';
 import { describeEnd, describeHang, describeResult, mebibytes, roughly, type Subject } from './phrases.ts';
 
 export type Level = 'debug' | 'info' | 'warn' | 'error';

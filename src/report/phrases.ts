@@ -3,7 +3,7 @@ import type { Settings } from '../config/options.ts';
 import { printDuration } from '../config/quantities.ts';
 import { signalName } from '../config/signals.ts';
 import { memoryLimit } from '../config/syntaxes.ts';
-import { type HangCause, isHang, isRecycle, type Result, type RunRecord, type State } from '../core/state.ts';
+import { type HangCause, isHang, isRecycle, type Result, type RunRecord, type State } from '../core/instance/state.ts';
 
 /** What reports know besides the state. */
 export interface Subject {

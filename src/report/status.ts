@@ -1,5 +1,5 @@
-import { readyFrom } from '../core/readiness.ts';
-import type { RunRecord, State } from '../core/state.ts';
+import { readyFrom } from '../core/instance/readiness.ts';
+import type { RunRecord, State } from '../core/instance/state.ts';
 
 export type StateName = 'running' | 'waiting' | 'stopping' | 'held' | 'finished';
 export const STATE_NAMES: readonly StateName[] = ['running', 'waiting', 'stopping', 'held', 'finished'];

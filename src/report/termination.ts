@@ -1,4 +1,4 @@
-import type { Result, RunRecord, State, Tails } from '../core/state.ts';
+import type { Result, RunRecord, State, Tails } from '../core/instance/state.ts';
 import { jsonSize, lastOutput, printable, startOf, utf8Size } from './excerpt.ts';
 import { describeResult, describeUnfinished, roughly, type Subject, summarizeEnd } from './phrases.ts';
 import { toPublic } from './status.ts';

@@ -2,9 +2,9 @@
 import type { Settings } from '../config/options.ts';
 import { SIGTERM } from '../config/signals.ts';
 import type { Effect, Event, Notice } from '../core/protocol.ts';
-import { NO_TAILS, type Result, type State } from '../core/state.ts';
+import { NO_TAILS, type Result, type State } from '../core/instance/state.ts';
 import { step } from '../core/step.ts';
-import { EXIT_OWN_FAULT } from '../core/verdict.ts';
+import { EXIT_OWN_FAULT } from '../core/instance/verdict.ts';
 import { moment, Timers } from './clock.ts';
 import { whenReaderStalls } from './delivery.ts';
 import type { Hooks, Output, Processes, Sampler } from './ports.ts';

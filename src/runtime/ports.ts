@@ -1,6 +1,6 @@
-// What the runtime needs from the operating system. os/linux and os/portable each provide it.
+// What the runtime needs from the operating system. process/ and output/ provide it, with the addon or without.
 import type { Event, Sample, Variables } from '../core/protocol.ts';
-import type { Tails } from '../core/state.ts';
+import type { Tails } from '../core/instance/state.ts';
 
 export type Send = (event: Event) => void;
 

@@ -1,6 +1,6 @@
 // Tells the log, the state directory, the metrics and the termination file what has happened.
 import type { Notice } from '../core/protocol.ts';
-import type { Result, RunRecord, State, Tails } from '../core/state.ts';
+import type { Result, RunRecord, State, Tails } from '../core/instance/state.ts';
 import { type LogLine, line, noticeLine, resultLine } from '../report/log-lines.ts';
 import type { Subject } from '../report/phrases.ts';
 import { terminationMessage } from '../report/termination.ts';

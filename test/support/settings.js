@@ -1,5 +1,5 @@
 import { readDocument } from '../../src/config/document.ts';
-import { Findings } from '../../src/config/given.ts';
+import { Findings } from '../../src/config/raw-setting.ts';
 import { adaptDefaults, findContradictions } from '../../src/config/reconcile.ts';
 import { resolve } from '../../src/config/resolve.ts';
 import { readVariables } from '../../src/config/variables.ts';

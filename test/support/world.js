@@ -1,6 +1,6 @@
 // A model of everything outside the core. It checks each effect as it comes, and offers the events that could follow.
 import { strict as assert } from 'node:assert';
-import { initialState } from '../../src/core/state.ts';
+import { initialState } from '../../src/core/instance/state.ts';
 import { step } from '../../src/core/step.ts';
 
 const CODES = [0, 0, 1, 2, 12, 78, 143];

@@ -2,7 +2,7 @@ import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
-import { cgroupMemoryLimit } from '../../src/os/cgroup.ts';
+import { cgroupMemoryLimit } from '../../src/system/cgroup.ts';
 
 const V1_NO_LIMIT = '9223372036854771712';
 const v2 = (root = '/', at = '/sys/fs/cgroup') =>

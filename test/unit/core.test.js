@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { readyFrom } from '../../src/core/readiness.ts';
+import { readyFrom } from '../../src/core/instance/readiness.ts';
 import { DEFAULTS, read, seeded } from '../support/settings.js';
 import { World } from '../support/world.js';
 

@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { Findings } from '../../src/config/given.ts';
+import { Findings } from '../../src/config/raw-setting.ts';
 import { OPTIONS } from '../../src/config/options.ts';
 import { printRule } from '../../src/config/rules.ts';
 import * as is from '../../src/config/syntaxes.ts';

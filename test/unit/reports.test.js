@@ -1,7 +1,7 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { prune } from '../../src/core/retention.ts';
-import { initialState } from '../../src/core/state.ts';
+import { initialState } from '../../src/core/instance/state.ts';
 import { terminationMessage } from '../../src/report/termination.ts';
 import { DEFAULTS, seeded } from '../support/settings.js';
 

@@ -1,0 +1,77 @@
+import { createServer, type IncomingMessage, type ServerResponse } from 'node:http';
+import type { Socket } from 'node:net';
+import { type Address, address } from '../config/syntaxes.ts';
+import type { Status } from '../report/status.ts';
+import type { Warn } from '../runtime/ports.ts';
+import { causeOf, Refusal } from '../system/errors.ts';
+import { Metrics } from './metrics.ts';
+
+const MOST_CLIENTS = 64;
+const CLIENT_LIFE_MS = 5000;
+const TEXT = 'text/plain; charset=utf-8';
+
+type Reply = readonly [code: number, contentType: string, body: string];
+
+async function replyTo({ method, url = '' }: IncomingMessage, status: Status, metrics: Metrics): Promise<Reply> {
+  if (method !== 'GET' && method !== 'HEAD') return [405, TEXT, 'only GET and HEAD are served\n'];
+  switch (url.replace(/\?.*/s, '')) {
+    case '/livez':
+      return [200, TEXT, 'ok\n'];
+    case '/readyz':
+      return status.ready ? [200, TEXT, 'ok\n'] : [503, TEXT, `not ready: ${status.state}\n`];
+    case '/status':
+      return [200, 'application/json', `${JSON.stringify(status)}\n`];
+    case '/metrics':
+      return [200, metrics.contentType, await metrics.render(status)];
+    default:
+      return [404, TEXT, 'not found: try /livez, /readyz, /status or /metrics\n'];
+  }
+}
+
+/** Every client gets one request and a few seconds. When there are too many the oldest goes, so a probe gets in. */
+function admit(clients: Set<Socket>, socket: Socket): void {
+  const [oldest] = clients;
+  if (oldest && clients.size >= MOST_CLIENTS) {
+    clients.delete(oldest);
+    oldest.destroy();
+  }
+  clients.add(socket);
+  const timer = setTimeout(() => socket.destroy(), CLIENT_LIFE_MS);
+  socket.once('close', () => {
+    clearTimeout(timer);
+    clients.delete(socket);
+  });
+}
+
+export async function serve(where: Address, status: () => Status, warn: Warn): Promise<Metrics> {
+  const metrics = new Metrics();
+  const clients = new Set<Socket>();
+  const served = new WeakSet<Socket>();
+  const respond = async (request: IncomingMessage, response: ServerResponse): Promise<void> => {
+    const [code, contentType, body] = await replyTo(request, status(), metrics);
+    const allow = code === 405 ? { allow: 'GET, HEAD' } : {};
+    response.writeHead(code, {
+      'content-type': contentType,
+      'content-length': Buffer.byteLength(body),
+      connection: 'close',
+      ...allow,
+    });
+    response.end(body);
+  };
+  // `admit` bounds the time, so Node's own periodic check need not wake us.
+  const options = { connectionsCheckingInterval: 2 ** 30, maxHeaderSize: 8192, requireHostHeader: false };
+  const server = createServer(options, (request, response) => {
+    if (served.has(request.socket)) return;
+    served.add(request.socket);
+    respond(request, response).catch(() => request.socket.destroy());
+  });
+  server.on('connection', (socket) => admit(clients, socket));
+  await new Promise<void>((resolve, reject) => {
+    server.on('error', (error) => {
+      if (server.listening) warn('listen.failed', `cannot accept a connection: ${causeOf(error)}`);
+      else reject(new Refusal(`--listen ${address.print(where)}: ${causeOf(error)}. Choose another address`));
+    });
+    server.listen({ host: where.host ?? undefined, port: where.port, exclusive: true }, resolve);
+  });
+  return metrics;
+}

@@ -1,0 +1,52 @@
+// Who has been asked to end. Many workers take the same signal again as "drop the job", so each is asked once. But one
+// that is wrongly thought to have been asked is waited for in vain.
+import { type Delivery, signalGroup, signalProcess } from '../system/kill.ts';
+import { entryOf, type ProcessEntry, processTable } from '../system/proc.ts';
+
+interface Request {
+  readonly signal: number;
+  /** Between fork and exec, a process has its parent's handlers, which can swallow the signal. */
+  readonly mayBeSwallowed: boolean;
+}
+
+function requestTo(entry: ProcessEntry | undefined, signal: number): Request {
+  return { signal, mayBeSwallowed: entry !== undefined && entry.isBeforeExec && !entry.isAsleep };
+}
+
+export class Requests {
+  readonly #latest = new Map<number, Request>();
+
+  has(pid: number, signal: number): boolean {
+    return this.#latest.get(pid)?.signal === signal;
+  }
+
+  ask(pid: number, signal: number): Delivery {
+    this.#latest.set(pid, requestTo(entryOf(pid), signal));
+    return signalProcess(pid, signal);
+  }
+
+  /** Only a process that is in the group both before and after is sure to have had the signal. */
+  askGroup(group: number, signal: number): Delivery {
+    const members = processTable()?.filter((entry) => entry.group === group) ?? [];
+    const delivery = signalGroup(group, signal);
+    for (const entry of members) {
+      if (entryOf(entry.pid)?.group === group) this.#latest.set(entry.pid, requestTo(entry, signal));
+    }
+    return delivery;
+  }
+
+  /** Where such a fork has become another program since, that program has not been asked. */
+  forgetSwallowed(): void {
+    for (const [pid, { mayBeSwallowed }] of this.#latest) {
+      if (mayBeSwallowed && entryOf(pid)?.isBeforeExec === false) this.forget(pid);
+    }
+  }
+
+  forget(pid: number): void {
+    this.#latest.delete(pid);
+  }
+
+  forgetAll(): void {
+    this.#latest.clear();
+  }
+}

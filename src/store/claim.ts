@@ -1,0 +1,69 @@
+// Takes a state directory for this supervisor.
+import { chmodSync, closeSync, constants, fstatSync, lstatSync, existsSync, openSync } from 'node:fs';
+import { dirname } from 'node:path';
+import { attempt, causeOf } from '../system/errors.ts';
+import { makeDirectories } from '../system/files.ts';
+import { corruptPath, lockPath, loggedRuns, logPath, scratchPath, statePath } from './layout.ts';
+import type { Locks } from './locks.ts';
+import { sizeOfLog } from './log-file.ts';
+import { remove } from './safe-files.ts';
+import { describeNewer, type Reading, readState } from './state-file.ts';
+
+export interface Place {
+  readonly directory: string;
+  readonly named: boolean;
+}
+
+export interface Claim extends Place {
+  readonly lockFd: number;
+  readonly found: Reading;
+}
+
+export type Claiming =
+  | { readonly kind: 'claimed'; readonly claim: Claim }
+  | { readonly kind: 'in-use' }
+  | { readonly kind: 'unusable'; readonly why: string };
+
+/** Anyone can make a name in /tmp before we do. */
+export function isOurOwn(directory: string): boolean {
+  const stats = attempt(() => lstatSync(directory));
+  return stats?.isDirectory() === true && stats.uid === process.getuid?.();
+}
+
+function empty(directory: string): void {
+  const logs = loggedRuns(directory).map((run) => logPath(directory, run));
+  for (const path of logs) if (sizeOfLog(path) !== undefined) remove(path);
+  for (const pathIn of [statePath, scratchPath, corruptPath]) remove(pathIn(directory));
+}
+
+export function claim({ directory, named }: Place, locks: Locks): Claiming {
+  try {
+    if (named || existsSync(dirname(directory))) makeDirectories(directory, 0o700);
+    else return { kind: 'unusable', why: `there is no directory ${dirname(directory)}` };
+  } catch (error) {
+    return { kind: 'unusable', why: `cannot create ${directory}: ${causeOf(error)}` };
+  }
+  if (!named && !isOurOwn(directory))
+    return { kind: 'unusable', why: `${directory} is a link, or belongs to another user` };
+  try {
+    // Before the lock, so that nothing at all is added to a newer release's directory.
+    const early = readState(directory);
+    if (early.kind === 'newer') return { kind: 'unusable', why: describeNewer(directory, early.version) };
+    const lockFd = openSync(lockPath(directory), constants.O_RDWR | constants.O_CREAT | constants.O_NOFOLLOW, 0o600);
+    if (!locks.take(lockFd)) {
+      closeSync(lockFd);
+      return { kind: 'in-use' };
+    }
+    if (!named) {
+      chmodSync(directory, 0o700);
+      empty(directory);
+    }
+    return { kind: 'claimed', claim: { directory, named, lockFd, found: readState(directory) } };
+  } catch (error) {
+    return { kind: 'unusable', why: `cannot use ${directory}: ${causeOf(error)}` };
+  }
+}
+
+export function wasDeleted({ lockFd }: Claim): boolean {
+  return attempt(() => fstatSync(lockFd).nlink) === 0;
+}
