@@ -18,7 +18,7 @@ import { openBackend } from './backend.ts';
 import type { Context } from './context.ts';
 import type { Invocation } from './settings.ts';
 
-export interface Voice {
+export interface Reporting {
   readonly subject: Subject;
   readonly logger: Logger;
   readonly terminationFile: TerminationFile | null;
@@ -36,11 +36,11 @@ function needsOutput({ settings, bareShellOnTerminal }: Invocation): boolean {
 export async function assemble(
   context: Context,
   invocation: Invocation,
-  voice: Voice,
+  reporting: Reporting,
   onOutput: (output: Output) => void,
 ): Promise<void> {
   const { settings, command } = invocation;
-  const { subject, logger, terminationFile } = voice;
+  const { subject, logger, terminationFile } = reporting;
   const warn = logger.warnOnce;
   const streams = planStreams(needsOutput(invocation));
   const { processes, output } = openBackend(context, invocation, streams, warn);

@@ -11,7 +11,7 @@ export function execute({ launch }: Context): number {
   const invocation = readInvocation(launch, true);
   const { flags, findings, settings } = invocation;
   if (flags.request) return print(1, answerTo(flags.request, true)) ? 0 : 1;
-  const ranges = flags.exits.flatMap((given) => listOf(codeRange).read(given, findings) ?? []);
+  const ranges = flags.exits.flatMap((raw) => listOf(codeRange).read(raw, findings) ?? []);
   for (const warning of findings.warnings) print(2, `runagain: warning: ${warning}\n`);
   for (const problem of findings.problems) print(2, `runagain: error: ${problem}\n`);
   if (findings.problems.length > 0) return EXIT_OWN_FAULT;

@@ -1,6 +1,6 @@
 // Turns the command line into one layer of settings. Commander stops at a mistake, so it is restarted after each.
 import type * as Commander from 'commander';
-import { type Findings, type GivenText, quote } from '../config/raw-setting.ts';
+import { type Findings, type RawText, quote } from '../config/raw-setting.ts';
 import { defaultTextOf, flagOf, optionOf } from '../config/names.ts';
 import { isClose, nearest } from '../config/nearest.ts';
 import { OPTION_GROUPS, OPTION_KEYS, type OptionKey } from '../config/options.ts';
@@ -8,11 +8,11 @@ import type { Layer } from '../config/resolve.ts';
 
 export interface Flags {
   readonly layer: Layer;
-  config: GivenText | undefined;
+  config: RawText | undefined;
   /** `-e` */
-  readonly moreCleanCodes: GivenText[];
+  readonly moreCleanCodes: RawText[];
   /** `check --exit` */
-  readonly exits: GivenText[];
+  readonly exits: RawText[];
   request: 'help' | 'version' | undefined;
   /** How many of the last words are the command. */
   commandLength: number;
@@ -21,10 +21,10 @@ export interface Flags {
 function record(flags: Flags, key: OptionKey, text: string): void {
   // As with a variable: `--stop-on "$UNSET"` must not leave nothing that means stop.
   if (optionOf(key).type.isList && text.trim() === '') return;
-  const given = { where: flagOf(key), text };
+  const raw = { where: flagOf(key), text };
   const earlier = flags.layer[key];
   const items = earlier && 'items' in earlier ? earlier.items : [];
-  flags.layer[key] = optionOf(key).type.isList ? { where: given.where, items: [...items, given] } : given;
+  flags.layer[key] = optionOf(key).type.isList ? { where: raw.where, items: [...items, raw] } : raw;
 }
 
 export function defineFlags(flags: Flags, withExit: boolean): Commander.Command {

@@ -1,6 +1,6 @@
 // Gathers the settings from flags, variables and the file.
 import { readDocument, LARGEST_FILE } from '../config/document.ts';
-import { Findings, type GivenText } from '../config/raw-setting.ts';
+import { Findings, type RawText } from '../config/raw-setting.ts';
 import { OPTIONS } from '../config/options.ts';
 import { adaptDefaults, findContradictions } from '../config/reconcile.ts';
 import { type Layer, type Resolved, resolve } from '../config/resolve.ts';
@@ -19,19 +19,16 @@ export interface Invocation extends Resolved {
   readonly bareShellOnTerminal: boolean;
 }
 
-function readConfigFile(given: GivenText | undefined, findings: Findings): Layer {
-  if (!given) return {};
+function readConfigFile(raw: RawText | undefined, findings: Findings): Layer {
+  if (!raw) return {};
   let bytes: Buffer;
   try {
-    bytes = readStart(given.text, LARGEST_FILE + 1);
+    bytes = readStart(raw.text, LARGEST_FILE + 1);
   } catch (error) {
-    findings.problem(
-      given.where,
-      `cannot read ${given.text}: ${causeOf(error)}. Check the path, and that it is mounted`,
-    );
+    findings.problem(raw.where, `cannot read ${raw.text}: ${causeOf(error)}. Check the path, and that it is mounted`);
     return {};
   }
-  return readDocument(given.text, bytes, findings);
+  return readDocument(raw.text, bytes, findings);
 }
 
 /** A shell with nothing to run but what is typed. */
@@ -56,7 +53,7 @@ export function readInvocation(launch: Launch, isCheck: boolean): Invocation {
 
   const bareShellOnTerminal = isBareShell(command.arguments) && isTerminal(0);
   const adapted = adaptDefaults(resolved, { bareShellOnTerminal, logsToTerminal: isTerminal(2) });
-  const added = flags.moreCleanCodes.flatMap((given) => OPTIONS.cleanExitCodes.type.read(given, findings) ?? []);
+  const added = flags.moreCleanCodes.flatMap((raw) => OPTIONS.cleanExitCodes.type.read(raw, findings) ?? []);
   const settings = { ...adapted, cleanExitCodes: [...adapted.cleanExitCodes, ...added] };
   const origins = added.length > 0 ? { cleanExitCodes: '-e', ...resolved.origins } : resolved.origins;
   findContradictions({ settings, origins }, findings);

@@ -2,7 +2,7 @@
 import type * as Yaml from 'yaml';
 import { decode, withoutJsonComments } from './decode.ts';
 import { readFields } from './fields.ts';
-import { type Findings, type Given, isBlank } from './raw-setting.ts';
+import { type Findings, type RawSetting, isBlank } from './raw-setting.ts';
 import { OPTION_KEYS, type OptionKey } from './options.ts';
 
 export const LARGEST_FILE = 1024 * 1024;
@@ -32,12 +32,12 @@ function* boundedTokens(yaml: typeof Yaml, text: string): Generator<Yaml.CST.Tok
   yield* parser.end();
 }
 
-function toGiven(yaml: typeof Yaml, root: unknown, locate: (offset: number) => string): Given {
-  const anchors = new Map<string, Given>();
-  const weights = new Map<Given, number>();
+function toRawSetting(yaml: typeof Yaml, root: unknown, locate: (offset: number) => string): RawSetting {
+  const anchors = new Map<string, RawSetting>();
+  const weights = new Map<RawSetting, number>();
   let weight = 0;
 
-  const convert = (node: unknown, offset: number, label: string): Given => {
+  const convert = (node: unknown, offset: number, label: string): RawSetting => {
     const where = locate(offset) + label;
     const weightBefore = weight;
     if (yaml.isAlias(node)) {
@@ -48,27 +48,27 @@ function toGiven(yaml: typeof Yaml, root: unknown, locate: (offset: number) => s
       return { ...target, where };
     }
     const startOf = (child: unknown): number => (yaml.isNode(child) ? child.range?.[0] : undefined) ?? offset;
-    let given: Given;
+    let raw: RawSetting;
     if (yaml.isSeq(node)) {
-      given = { where, items: node.items.map((item) => convert(item, startOf(item), label)) };
+      raw = { where, items: node.items.map((item) => convert(item, startOf(item), label)) };
     } else if (yaml.isMap(node)) {
       const entries = node.items.map((pair) => {
         const key = yaml.isScalar(pair.key) ? String(pair.key.value) : '';
         return { key, value: convert(pair.value, startOf(pair.key), ` (${key.slice(0, 40)})`) };
       });
-      given = { where, entries };
+      raw = { where, entries };
     } else {
       const text = yaml.isScalar(node) ? (node.source ?? '') : '';
       const isNull = yaml.isScalar(node) && node.type === 'PLAIN' && /^(~|null)$/i.test(text);
-      given = { where, text: isNull ? '' : text };
+      raw = { where, text: isNull ? '' : text };
       weight += text.length / 64;
     }
     weight += 1;
     if (yaml.isNode(node) && node.anchor) {
-      anchors.set(node.anchor, given);
-      weights.set(given, weight - weightBefore);
+      anchors.set(node.anchor, raw);
+      weights.set(raw, weight - weightBefore);
     }
-    return given;
+    return raw;
   };
   return convert(root, 0, '');
 }
@@ -79,7 +79,7 @@ function locator(file: string, text: string, lines: Yaml.LineCounter): (offset: 
   return (offset) => `${file}:${lines.linePos(offset).line}`;
 }
 
-function parse(file: string, text: string, findings: Findings): Given | undefined {
+function parse(file: string, text: string, findings: Findings): RawSetting | undefined {
   const yaml = require('yaml') as typeof Yaml;
   const locate = locator(file, text, new yaml.LineCounter());
   try {
@@ -92,14 +92,18 @@ function parse(file: string, text: string, findings: Findings): Given | undefine
     if (errors.length > 0) return undefined;
     const [first, second] = documents.filter(({ contents }) => contents && contents.range[1] > contents.range[0]);
     if (second) return findings.problem(locate(second.range[0]), 'a second document starts here. Keep only one');
-    return first && toGiven(yaml, first.contents, locate);
+    return first && toRawSetting(yaml, first.contents, locate);
   } catch (error) {
     if (!(error instanceof Runaway)) throw error;
     return findings.problem(locate(error.offset), `${error.message}. Write the settings out plainly`);
   }
 }
 
-export function readDocument(file: string, bytes: Uint8Array, findings: Findings): Partial<Record<OptionKey, Given>> {
+export function readDocument(
+  file: string,
+  bytes: Uint8Array,
+  findings: Findings,
+): Partial<Record<OptionKey, RawSetting>> {
   const text = bytes.length > LARGEST_FILE ? undefined : decode(bytes);
   if (text === undefined) {
     const tooLarge = 'the file is larger than 1 MiB. Check that it is the right one';
@@ -112,5 +116,5 @@ export function readDocument(file: string, bytes: Uint8Array, findings: Findings
   const root = parse(file, withoutJsonComments(text), findings);
   if (!root || isBlank(root)) return {};
   const fields = readFields(root, [...OPTION_KEYS, '$schema'], findings, { rule: 'rules' }) ?? {};
-  return Object.fromEntries(Object.entries(fields).filter(([key, given]) => key !== '$schema' && !isBlank(given)));
+  return Object.fromEntries(Object.entries(fields).filter(([key, raw]) => key !== '$schema' && !isBlank(raw)));
 }

@@ -1,24 +1,24 @@
 /** What the user wrote, before it means anything. `where` names the flag, the variable, or the file and line. */
-export type Given = GivenText | GivenList | GivenMap;
+export type RawSetting = RawText | RawList | RawMap;
 
-export interface GivenText {
+export interface RawText {
   readonly where: string;
   readonly text: string;
 }
 
-export interface GivenList {
+export interface RawList {
   readonly where: string;
-  readonly items: readonly Given[];
+  readonly items: readonly RawSetting[];
 }
 
-export interface GivenMap {
+export interface RawMap {
   readonly where: string;
-  readonly entries: readonly GivenEntry[];
+  readonly entries: readonly RawEntry[];
 }
 
-export interface GivenEntry {
+export interface RawEntry {
   readonly key: string;
-  readonly value: Given;
+  readonly value: RawSetting;
 }
 
 /** Collects every mistake, so that the user sees them all at once. */
@@ -54,6 +54,6 @@ export function fold(word: string): string {
   return word.toLowerCase().replace(/[-_\s]/g, '');
 }
 
-export function isBlank(given: Given): boolean {
-  return 'text' in given && unquote(given.text) === '';
+export function isBlank(raw: RawSetting): boolean {
+  return 'text' in raw && unquote(raw.text) === '';
 }

@@ -1,8 +1,8 @@
-import type { Findings, Given } from './raw-setting.ts';
+import type { Findings, RawSetting } from './raw-setting.ts';
 import { optionOf } from './names.ts';
 import { OPTION_KEYS, type OptionKey, type Settings } from './options.ts';
 
-export type Layer = Partial<Record<OptionKey, Given>>;
+export type Layer = Partial<Record<OptionKey, RawSetting>>;
 
 /** Where each setting that is not at its default came from. */
 export type Origins = Partial<Record<OptionKey, string>>;
@@ -20,11 +20,11 @@ export function resolve(layers: readonly Layer[], findings: Findings): Resolved 
     const { type, initial } = optionOf(key);
     settings[key] = initial;
     for (const layer of layers) {
-      const given = layer[key];
-      const value = given && type.read(given, findings);
-      if (!given || value === undefined) continue;
+      const raw = layer[key];
+      const value = raw && type.read(raw, findings);
+      if (!raw || value === undefined) continue;
       settings[key] = value;
-      origins[key] = given.where;
+      origins[key] = raw.where;
     }
   }
   return { settings: settings as Settings, origins };

@@ -1,5 +1,5 @@
 import { readFields } from './fields.ts';
-import { type Findings, type Given, type GivenText, isBlank, quote, unquote } from './raw-setting.ts';
+import { type Findings, type RawSetting, type RawText, isBlank, quote, unquote } from './raw-setting.ts';
 import { type CodeRange, codeRange, outputText, wholeNumber } from './syntaxes.ts';
 import { itemsOf, type JsonSchema, listOf, oneOf, scalar, type ValueType } from './value-type.ts';
 
@@ -29,7 +29,7 @@ const codes = listOf(codeRange);
 const exitCode = scalar(wholeNumber(0, 255));
 
 /** `NAME:CODES:ACTION` as the map that a file would hold. Split from the right, since a name may contain colons. */
-function expandShorthand({ where, text }: GivenText, findings: Findings): Given | undefined {
+function expandShorthand({ where, text }: RawText, findings: Findings): RawSetting | undefined {
   const parts = unquote(text).split(':');
   if (parts.length < 3) {
     return findings.problem(where, `${quote(text.trim())} is not NAME:CODES:ACTION. Write it like BadConfig:78:Fail`);
@@ -39,24 +39,24 @@ function expandShorthand({ where, text }: GivenText, findings: Findings): Given 
   return { where, entries: Object.entries(fields).map(([key, value]) => ({ key, value: { where, text: value } })) };
 }
 
-function readCodeCondition(given: Given, findings: Findings): CodeCondition | undefined {
+function readCodeCondition(raw: RawSetting, findings: Findings): CodeCondition | undefined {
   const fields =
-    'entries' in given ? readFields(given, ['operator', 'values', 'containerName'], findings) : { values: given };
+    'entries' in raw ? readFields(raw, ['operator', 'values', 'containerName'], findings) : { values: raw };
   const chosen = fields?.operator ? operator.read(fields.operator, findings) : 'In';
   const values = fields?.values ? codes.read(fields.values, findings) : [];
-  if (values?.length === 0) return findings.problem(given.where, 'the rule lists no exit codes. Give some, such as 78');
+  if (values?.length === 0) return findings.problem(raw.where, 'the rule lists no exit codes. Give some, such as 78');
   return chosen && values && { operator: chosen, values };
 }
 
-function readName(given: Given | undefined, index: number, findings: Findings): string {
-  if (!given || isBlank(given)) return String(index);
-  const name = 'text' in given ? unquote(given.text) : '';
+function readName(raw: RawSetting | undefined, index: number, findings: Findings): string {
+  if (!raw || isBlank(raw)) return String(index);
+  const name = 'text' in raw ? unquote(raw.text) : '';
   const longest = LONGEST_REASON - RULE_REASON_PREFIX.length;
   if (name.length > longest) {
-    findings.problem(given.where, `the rule name ${quote(name)} is too long. Use ${longest} characters at most`);
+    findings.problem(raw.where, `the rule name ${quote(name)} is too long. Use ${longest} characters at most`);
   } else if (!/^[\w,:]*\w$/.test(name)) {
     const fix = 'Use letters, digits and "_", with "," or ":" only inside';
-    findings.problem(given.where, `the rule name ${quote(name)} cannot be part of a Kubernetes reason. ${fix}`);
+    findings.problem(raw.where, `the rule name ${quote(name)} cannot be part of a Kubernetes reason. ${fix}`);
   }
   return name;
 }
@@ -70,8 +70,8 @@ function checkExitCode(chosen: Action, code: number, where: string, findings: Fi
   }
 }
 
-function readRule(given: Given, index: number, findings: Findings): Rule | undefined {
-  const map = 'text' in given ? expandShorthand(given, findings) : given;
+function readRule(raw: RawSetting, index: number, findings: Findings): Rule | undefined {
+  const map = 'text' in raw ? expandShorthand(raw, findings) : raw;
   const keys = ['name', 'action', 'onExitCodes', 'onOutput', 'exitCode', 'onPodConditions'] as const;
   const fields = map && readFields(map, keys, findings);
   if (!fields) return undefined;
@@ -82,20 +82,20 @@ function readRule(given: Given, index: number, findings: Findings): Rule | undef
   const name = readName(fields.name, index, findings);
   const chosen = fields.action
     ? action.read(fields.action, findings)
-    : findings.problem(given.where, 'the rule has no action. Add one of Restart, Ignore, Count, Fail, Succeed');
+    : findings.problem(raw.where, 'the rule has no action. Add one of Restart, Ignore, Count, Fail, Succeed');
   const onExitCodes = (fields.onExitCodes && readCodeCondition(fields.onExitCodes, findings)) ?? null;
   const onOutput = (fields.onOutput && scalar(outputText).read(fields.onOutput, findings)) ?? null;
   if (onOutput !== null && new TextEncoder().encode(onOutput).length > LONGEST_OUTPUT_TEXT) {
-    findings.problem(given.where, `onOutput ${quote(onOutput)} is longer than the 8 KiB that are searched. Shorten it`);
+    findings.problem(raw.where, `onOutput ${quote(onOutput)} is longer than the 8 KiB that are searched. Shorten it`);
   }
   const code = (fields.exitCode && exitCode.read(fields.exitCode, findings)) ?? null;
-  if (chosen && code !== null) checkExitCode(chosen, code, fields.exitCode?.where ?? given.where, findings);
+  if (chosen && code !== null) checkExitCode(chosen, code, fields.exitCode?.where ?? raw.where, findings);
   return chosen && { name, action: chosen, onExitCodes, onOutput, exitCode: code };
 }
 
-function readRules(given: Given, findings: Findings): readonly Rule[] | undefined {
+function readRules(raw: RawSetting, findings: Findings): readonly Rule[] | undefined {
   const problemsBefore = findings.problems.length;
-  const items = itemsOf(given, /[;\n]/);
+  const items = itemsOf(raw, /[;\n]/);
   const names = new Set<string>();
   const rules = items.map((item, index) => {
     const rule = readRule(item, index, findings);

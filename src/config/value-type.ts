@@ -1,11 +1,11 @@
-import { BadValue, type Findings, fold, type Given, isBlank, quote, unquote } from './raw-setting.ts';
+import { BadValue, type Findings, fold, type RawSetting, isBlank, quote, unquote } from './raw-setting.ts';
 
 export type JsonSchema = Readonly<Record<string, unknown>>;
 
 /** How one kind of value is read, shown and described to an editor. */
 export interface ValueType<T> {
   /** Gives undefined only after reporting a problem. */
-  read(given: Given, findings: Findings): T | undefined;
+  read(raw: RawSetting, findings: Findings): T | undefined;
   print(value: T): string;
   readonly schema: JsonSchema;
   /** Repeating the flag adds to the list. */
@@ -28,18 +28,18 @@ export function scalar<T>(syntax: Syntax<T>): ValueType<T> {
   return {
     print: (value: T): string => syntax.print(value),
     schema: syntax.schema,
-    read(given: Given, findings: Findings): T | undefined {
-      if ('items' in given && given.items.length === 1 && given.items[0]) return this.read(given.items[0], findings);
-      if (!('text' in given)) {
-        return findings.problem(given.where, `found ${'items' in given ? 'a list' : 'a map'}. Give a single value`);
+    read(raw: RawSetting, findings: Findings): T | undefined {
+      if ('items' in raw && raw.items.length === 1 && raw.items[0]) return this.read(raw.items[0], findings);
+      if (!('text' in raw)) {
+        return findings.problem(raw.where, `found ${'items' in raw ? 'a list' : 'a map'}. Give a single value`);
       }
-      const text = syntax.verbatim ? given.text : unquote(given.text);
+      const text = syntax.verbatim ? raw.text : unquote(raw.text);
       try {
         if (!syntax.verbatim && text.length > LONGEST_VALUE) throw new BadValue('is too long. Shorten it');
         return syntax.parse(text);
       } catch (error) {
         if (!(error instanceof BadValue)) throw error;
-        return findings.problem(given.where, `${quote(text)} ${error.message}`);
+        return findings.problem(raw.where, `${quote(text)} ${error.message}`);
       }
     },
   };
@@ -86,14 +86,14 @@ export function oneOf<const Word extends string>(
 }
 
 /** The items of a list, whether it was written as a list, as separated text, or as a single value. */
-export function itemsOf(given: Given, separator: RegExp): readonly Given[] {
-  if ('items' in given) return given.items.flatMap((item) => itemsOf(item, separator));
-  if ('entries' in given) return [given];
-  const text = unquote(given.text).replace(/^\[(.*)\]$/s, '$1');
+export function itemsOf(raw: RawSetting, separator: RegExp): readonly RawSetting[] {
+  if ('items' in raw) return raw.items.flatMap((item) => itemsOf(item, separator));
+  if ('entries' in raw) return [raw];
+  const text = unquote(raw.text).replace(/^\[(.*)\]$/s, '$1');
   if (text.toLowerCase() === 'none') return [];
   return text
     .split(separator)
-    .map((part) => ({ where: given.where, text: part }))
+    .map((part) => ({ where: raw.where, text: part }))
     .filter((item) => !isBlank(item));
 }
 
@@ -106,8 +106,8 @@ export function listOf<T>(syntax: Syntax<T>): ValueType<readonly T[]> {
     isList: true,
     schema: { anyOf: [{ type: 'array', items: syntax.schema }, { type: ['string', 'integer'] }] },
     print: (values: readonly T[]): string => values.map((value) => syntax.print(value)).join(',') || 'none',
-    read(given: Given, findings: Findings): readonly T[] | undefined {
-      const values = itemsOf(given, LIST_SEPARATOR).map((each) => item.read(each, findings));
+    read(raw: RawSetting, findings: Findings): readonly T[] | undefined {
+      const values = itemsOf(raw, LIST_SEPARATOR).map((each) => item.read(each, findings));
       return values.every((value) => value !== undefined) ? values : undefined;
     },
   };

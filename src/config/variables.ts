@@ -1,4 +1,4 @@
-import { type Findings, type GivenText, unquote } from './raw-setting.ts';
+import { type Findings, type RawText, unquote } from './raw-setting.ts';
 import { VARIABLE_PREFIX, variableOf } from './names.ts';
 import { nearest } from './nearest.ts';
 import { OPTION_KEYS, type OptionKey } from './options.ts';
@@ -9,21 +9,21 @@ const SET_FOR_CHILDREN = /^RUNAGAIN_(RUN|FAILURES|EXIT_CODE|OUTCOME)$/;
 const SERVICE_LINK = /_(SERVICE_HOST|SERVICE_PORT(_\w+)?|PORT_\d+_(TCP|UDP|SCTP)(_PROTO|_PORT|_ADDR)?)$/;
 
 export interface Variables {
-  readonly values: Partial<Record<OptionKey, GivenText>>;
-  readonly config: GivenText | undefined;
+  readonly values: Partial<Record<OptionKey, RawText>>;
+  readonly config: RawText | undefined;
 }
 
 export function readVariables(environment: ReadonlyMap<string, string>, findings: Findings): Variables {
-  const values: Partial<Record<OptionKey, GivenText>> = {};
-  let config: GivenText | undefined;
+  const values: Partial<Record<OptionKey, RawText>> = {};
+  let config: RawText | undefined;
   for (const [name, value] of environment) {
     if (!name.startsWith(VARIABLE_PREFIX)) continue;
-    const given = { where: name, text: unquote(value) };
+    const raw = { where: name, text: unquote(value) };
     const key = OPTION_KEYS.find((candidate) => variableOf(candidate) === name);
     const isServiceLink = SERVICE_LINK.test(name) || (name.endsWith('_PORT') && /^(tcp|udp|sctp):\/\//.test(value));
-    if (given.text === '' || isServiceLink || SET_FOR_CHILDREN.test(name)) continue;
-    if (key) values[key] = given;
-    else if (name === CONFIG_VARIABLE) config = given;
+    if (raw.text === '' || isServiceLink || SET_FOR_CHILDREN.test(name)) continue;
+    if (key) values[key] = raw;
+    else if (name === CONFIG_VARIABLE) config = raw;
     else {
       const known = [...OPTION_KEYS.map(variableOf), CONFIG_VARIABLE].map((each) => each.slice(VARIABLE_PREFIX.length));
       const meant = VARIABLE_PREFIX + nearest(name.slice(VARIABLE_PREFIX.length), known);

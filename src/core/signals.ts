@@ -2,59 +2,66 @@
 import { SIGINT, SIGTERM } from '../config/signals.ts';
 import { kill, recycle, rewritten, stopRun } from './instance/run.ts';
 import { finish, leaveHold, proceed, startIfFree } from './instance/between-runs.ts';
-import type { Turn } from './instance/transition.ts';
+import type { Transition } from './instance/transition.ts';
 
-export function onSignal(turn: Turn, signal: number): void {
-  const forwarded = rewritten(turn, signal);
+export function onSignal(transition: Transition, signal: number): void {
+  const forwarded = rewritten(transition, signal);
   if (forwarded === 0) return;
-  const stage = turn.state.run?.stage;
-  if (turn.settings.stopOn.includes(signal)) onStop(turn, signal);
-  else if (turn.settings.restartOn.includes(signal)) onRestartSignal(turn);
-  else if (stage === 'starting' || stage === 'alive') turn.emit({ type: 'signal', signal: forwarded, wake: false });
+  const stage = transition.state.run?.stage;
+  if (transition.settings.stopOn.includes(signal)) onStop(transition, signal);
+  else if (transition.settings.restartOn.includes(signal)) onRestartSignal(transition);
+  else if (stage === 'starting' || stage === 'alive')
+    transition.emit({ type: 'signal', signal: forwarded, wake: false });
 }
 
 /** The terminal has given the run this signal directly. */
-export function onKeyPressed(turn: Turn, signal: number): void {
-  const { run } = turn.state;
-  if (!run || !turn.settings.stopOn.includes(signal) || rewritten(turn, signal) === 0) return;
+export function onKeyPressed(transition: Transition, signal: number): void {
+  const { run } = transition.state;
+  if (!run || !transition.settings.stopOn.includes(signal) || rewritten(transition, signal) === 0) return;
   run.askedWith = signal;
-  onStop(turn, signal);
+  onStop(transition, signal);
 }
 
-export function onInternalError(turn: Turn, message: string): void {
-  const { state } = turn;
+export function onInternalError(transition: Transition, message: string): void {
+  const { state } = transition;
   if (state.phase.name === 'finished') return;
   const isStopping = state.stop !== null;
-  const stop = state.stop ?? { signal: SIGTERM, atWall: turn.at.wall, sawInterrupt: false, killed: false, error: null };
+  const stop = state.stop ?? {
+    signal: SIGTERM,
+    atWall: transition.at.wall,
+    sawInterrupt: false,
+    killed: false,
+    error: null,
+  };
   state.stop = { ...stop, error: stop.error ?? message };
-  if (state.phase.name === 'held') proceed(turn, { result: state.phase.result });
-  else if (!isStopping) carryOutStop(turn, SIGTERM);
+  if (state.phase.name === 'held') proceed(transition, { result: state.phase.result });
+  else if (!isStopping) carryOutStop(transition, SIGTERM);
 }
 
-function noteStop(turn: Turn, signal: number): void {
-  const { state } = turn;
-  if (!state.stop) turn.notice({ event: 'stopping', signal });
-  const stop = state.stop ?? { signal, atWall: turn.at.wall, sawInterrupt: false, killed: false, error: null };
+function noteStop(transition: Transition, signal: number): void {
+  const { state } = transition;
+  if (!state.stop) transition.notice({ event: 'stopping', signal });
+  const stop = state.stop ?? { signal, atWall: transition.at.wall, sawInterrupt: false, killed: false, error: null };
   state.stop = { ...stop, sawInterrupt: stop.sawInterrupt || signal === SIGINT };
 }
 
-function onStop(turn: Turn, signal: number): void {
-  const isSecondInterrupt = signal === SIGINT && turn.state.stop?.sawInterrupt === true;
-  noteStop(turn, signal);
-  const { name } = turn.state.phase;
-  if (isSecondInterrupt && (name === 'running' || name === 'after-run')) kill(turn);
-  else carryOutStop(turn, signal);
+function onStop(transition: Transition, signal: number): void {
+  const isSecondInterrupt = signal === SIGINT && transition.state.stop?.sawInterrupt === true;
+  noteStop(transition, signal);
+  const { name } = transition.state.phase;
+  if (isSecondInterrupt && (name === 'running' || name === 'after-run')) kill(transition);
+  else carryOutStop(transition, signal);
 }
 
-function carryOutStop(turn: Turn, signal: number): void {
-  const { phase, run } = turn.state;
+function carryOutStop(transition: Transition, signal: number): void {
+  const { phase, run } = transition.state;
   switch (phase.name) {
     case 'waiting':
-      return proceed(turn, { delayMs: 0 });
+      return proceed(transition, { delayMs: 0 });
     case 'running':
-      return run ? stopRun(turn, run, signal) : undefined;
+      return run ? stopRun(transition, run, signal) : undefined;
     case 'held':
-      return finish(turn, phase.result);
+      return finish(transition, phase.result);
     case 'new': // `begin` is on its way, and will find the stop
     case 'after-run':
     case 'finished':
@@ -62,21 +69,21 @@ function carryOutStop(turn: Turn, signal: number): void {
   }
 }
 
-function onRestartSignal(turn: Turn): void {
-  const { phase, run, stop } = turn.state;
+function onRestartSignal(transition: Transition): void {
+  const { phase, run, stop } = transition.state;
   if (stop) return;
   switch (phase.name) {
     case 'running':
-      if (run?.stage === 'clearing') run.hurried = true;
-      return run ? recycle(turn, run, 'restart-on') : undefined;
+      if (run?.stage === 'clearing') run.skipsDelay = true;
+      return run ? recycle(transition, run, 'restart-on') : undefined;
     case 'waiting':
-      turn.clearTimer('pause');
-      return startIfFree(turn);
+      transition.clearTimer('pause');
+      return startIfFree(transition);
     case 'after-run':
-      if ('delayMs' in phase.next) turn.state.phase = { ...phase, next: { delayMs: 0 } };
+      if ('delayMs' in phase.next) transition.state.phase = { ...phase, next: { delayMs: 0 } };
       return;
     case 'held':
-      return leaveHold(turn);
+      return leaveHold(transition);
     case 'new':
     case 'finished':
       return;

@@ -15,7 +15,7 @@ import {
 import { onInternalError, onKeyPressed, onSignal } from './signals.ts';
 import type { Run, State, Tails, TimerName } from './instance/state.ts';
 import { begin, concludeRun, proceed, startIfFree } from './instance/between-runs.ts';
-import { Turn } from './instance/transition.ts';
+import { Transition } from './instance/transition.ts';
 import { countHealthCheck, requestSample, startHealthCheck, takeSample } from './instance/watches.ts';
 
 export interface Stepped {
@@ -24,77 +24,77 @@ export interface Stepped {
 }
 
 export function step(settings: Settings, state: Readonly<State>, event: Event, at: Moment): Stepped {
-  const turn = new Turn(settings, state, at);
-  handle(turn, event);
-  return turn;
+  const transition = new Transition(settings, state, at);
+  handle(transition, event);
+  return transition;
 }
 
-function handle(turn: Turn, event: Event): void {
-  const { state } = turn;
+function handle(transition: Transition, event: Event): void {
+  const { state } = transition;
   const run = 'run' in event && state.run?.number === event.run ? state.run : null;
   switch (event.type) {
     case 'begin':
-      return state.phase.name === 'new' ? begin(turn, event.rememberedSuccess) : undefined;
+      return state.phase.name === 'new' ? begin(transition, event.rememberedSuccess) : undefined;
     case 'signal':
-      return onSignal(turn, event.signal);
+      return onSignal(transition, event.signal);
     case 'keyPressed':
-      return onKeyPressed(turn, event.signal);
+      return onKeyPressed(transition, event.signal);
     case 'internalError':
-      return onInternalError(turn, event.message);
+      return onInternalError(transition, event.message);
     case 'timer':
-      return state.timers[event.name] === event.id ? onTimer(turn, event.name) : undefined;
+      return state.timers[event.name] === event.id ? onTimer(transition, event.name) : undefined;
     case 'started':
-      return run?.stage === 'starting' ? onStarted(turn, run) : undefined;
+      return run?.stage === 'starting' ? onStarted(transition, run) : undefined;
     case 'exited':
-      return run?.stage === 'starting' || run?.stage === 'alive' ? onExited(turn, run, event.exit) : undefined;
+      return run?.stage === 'starting' || run?.stage === 'alive' ? onExited(transition, run, event.exit) : undefined;
     case 'sampled':
-      return run && isWatched(run) ? onSampled(turn, run, event.sample) : undefined;
+      return run && isWatched(run) ? onSampled(transition, run, event.sample) : undefined;
     case 'cleared':
-      return onCleared(turn, event.tails, event.congested);
+      return onCleared(transition, event.tails, event.congested);
     case 'uncongested':
       state.congested = false;
-      return startIfFree(turn);
+      return startIfFree(transition);
     case 'hookEnded': {
-      const end = endHook(turn, event.id, event.exitCode, event.error);
-      return end && onHookEnded(turn, end);
+      const end = endHook(transition, event.id, event.exitCode, event.error);
+      return end && onHookEnded(transition, end);
     }
   }
 }
 
-function onTimer(turn: Turn, name: TimerName): void {
-  const { run } = turn.state;
-  turn.clearTimer(name);
-  if (name === 'pause') startIfFree(turn);
-  else if (name === 'hook') killHook(turn, 'timeout');
-  else if (name === 'kill') kill(turn);
+function onTimer(transition: Transition, name: TimerName): void {
+  const { run } = transition.state;
+  transition.clearTimer(name);
+  if (name === 'pause') startIfFree(transition);
+  else if (name === 'hook') killHook(transition, 'timeout');
+  else if (name === 'kill') kill(transition);
   else if (!run) return;
-  else if (name === 'lifetime') recycle(turn, run, 'max-lifetime');
-  else if (name === 'sample') requestSample(turn, run);
-  else if (name === 'health') startHealthCheck(turn, run);
-  else turn.notice({ event: 'recycle.slow', run: run.number });
+  else if (name === 'lifetime') recycle(transition, run, 'max-lifetime');
+  else if (name === 'sample') requestSample(transition, run);
+  else if (name === 'health') startHealthCheck(transition, run);
+  else transition.notice({ event: 'recycle.slow', run: run.number });
 }
 
-function onSampled(turn: Turn, run: Run, sample: Sample): void {
-  const fired = takeSample(turn, run, sample);
-  if (fired === 'max-memory') recycle(turn, run, fired);
-  else if (fired) failAsHung(turn, run, fired);
+function onSampled(transition: Transition, run: Run, sample: Sample): void {
+  const fired = takeSample(transition, run, sample);
+  if (fired === 'max-memory') recycle(transition, run, fired);
+  else if (fired) failAsHung(transition, run, fired);
 }
 
-function onHookEnded(turn: Turn, end: HookEnd): void {
-  const { run } = turn.state;
-  if (!run) clearAfterHook(turn, end);
-  else if (end.name === 'before-run') onPrepared(turn, run, end);
-  else if (countHealthCheck(turn, run, end.exitCode === 0)) failAsHung(turn, run, 'health-cmd');
+function onHookEnded(transition: Transition, end: HookEnd): void {
+  const { run } = transition.state;
+  if (!run) clearAfterHook(transition, end);
+  else if (end.name === 'before-run') onPrepared(transition, run, end);
+  else if (countHealthCheck(transition, run, end.exitCode === 0)) failAsHung(transition, run, 'health-cmd');
 }
 
-function onCleared(turn: Turn, tails: Tails, congested: boolean): void {
-  const { run, phase, hook } = turn.state;
+function onCleared(transition: Transition, tails: Tails, congested: boolean): void {
+  const { run, phase, hook } = transition.state;
   const afterHook = phase.name === 'after-run' && !hook;
   if (run?.stage !== 'clearing' && !afterHook) return;
-  turn.state.congested = congested;
-  if (congested && !turn.state.stop) turn.noticeOnce({ event: 'output.congested' });
-  turn.clearTimer('kill');
-  turn.clearTimer('slow-recycle');
-  if (run) concludeRun(turn, run, tails);
-  else if (afterHook) proceed(turn, phase.next);
+  transition.state.congested = congested;
+  if (congested && !transition.state.stop) transition.noticeOnce({ event: 'output.congested' });
+  transition.clearTimer('kill');
+  transition.clearTimer('slow-recycle');
+  if (run) concludeRun(transition, run, tails);
+  else if (afterHook) proceed(transition, phase.next);
 }

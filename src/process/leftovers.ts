@@ -4,7 +4,7 @@ import { SIGCONT, SIGKILL } from '../config/signals.ts';
 import type { Warn } from '../runtime/ports.ts';
 import { signalGroup, signalProcess } from '../system/kill.ts';
 import { ownChildren } from '../system/proc.ts';
-import type { Requests } from './sent-signals.ts';
+import type { SentSignals } from './sent-signals.ts';
 
 // The kernel tells us when our child dies, but not when it execs, nor when a deeper process dies and leaves us its orphans.
 const LOOK_AGAIN_MS = 100;
@@ -16,7 +16,7 @@ export interface Family {
   readonly spared: Set<number>;
   /** Children that somebody else signals and reaps. They are only waited for. */
   readonly lent: Set<number>;
-  readonly requests: Requests;
+  readonly requests: SentSignals;
 }
 
 export class Sweep {

@@ -11,7 +11,7 @@ import { ownChildren, treesOf } from '../system/proc.ts';
 import { isTerminal } from '../system/stdio.ts';
 import { type Addon, checked } from '../system/addon.ts';
 import { type Family, Sweep } from './leftovers.ts';
-import { Requests } from './sent-signals.ts';
+import { SentSignals } from './sent-signals.ts';
 import { Terminal } from './terminal.ts';
 
 // A storm of orphans must leave signals their turn.
@@ -38,7 +38,7 @@ export class NativeProcesses implements Processes {
   readonly #signalFd: number;
   readonly #signalBuffer = Buffer.alloc(64);
   readonly #terminal: Terminal | null;
-  readonly #family: Family = { group: 0, spared: new Set(), lent: new Set(), requests: new Requests() };
+  readonly #family: Family = { group: 0, spared: new Set(), lent: new Set(), requests: new SentSignals() };
   #send: Send = () => {};
   #run = 0;
   /** 0 once it is reaped, when its number may be another's. */

@@ -13,7 +13,7 @@ function requestTo(entry: ProcessEntry | undefined, signal: number): Request {
   return { signal, mayBeSwallowed: entry !== undefined && entry.isBeforeExec && !entry.isAsleep };
 }
 
-export class Requests {
+export class SentSignals {
   readonly #latest = new Map<number, Request>();
 
   has(pid: number, signal: number): boolean {

@@ -169,7 +169,7 @@ export class Loop {
         reporter.finish(this.#state, notices, result);
       } finally {
         output.whenDelivered(() => {
-          reporter.lastWords();
+          reporter.closeTerminationFile();
           output.whenDelivered(leave); // the last words may have cost a warning
         });
       }
@@ -177,7 +177,7 @@ export class Loop {
     if (this.#state.stop && this.#leaving === 'patiently') {
       this.#leaving = 'soon';
       whenReaderStalls(output, () => {
-        reporter.lastWords();
+        reporter.closeTerminationFile();
         leave();
       });
     }

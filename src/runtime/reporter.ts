@@ -23,7 +23,7 @@ export interface TerminationFile {
   close(): void;
 }
 
-export interface Audience {
+export interface ReportTargets {
   readonly log: (line: LogLine) => void;
   readonly archive: Archive;
   readonly terminationFile: TerminationFile | null;
@@ -38,7 +38,7 @@ const SAVE_SPACING_MS = 100;
 export class Reporter {
   readonly #subject: Subject;
   readonly #output: Output;
-  readonly #audience: Audience;
+  readonly #targets: ReportTargets;
   #failureTails: Tails | null = null;
   #runLog: RunLog | null = null;
   #saved: Readonly<State> | null = null;
@@ -46,14 +46,14 @@ export class Reporter {
   #unsaved: Readonly<State> | null = null;
   #saveTimer: NodeJS.Timeout | null = null;
 
-  constructor(subject: Subject, output: Output, audience: Audience) {
+  constructor(subject: Subject, output: Output, targets: ReportTargets) {
     this.#subject = subject;
     this.#output = output;
-    this.#audience = audience;
+    this.#targets = targets;
   }
 
   beforeRun(state: Readonly<State>): void {
-    if (this.#audience.terminationFile?.needsReset()) this.#writeMessage(state, true);
+    if (this.#targets.terminationFile?.needsReset()) this.#writeMessage(state, true);
   }
 
   report(state: Readonly<State>, notices: readonly Notice[]): void {
@@ -64,7 +64,7 @@ export class Reporter {
     }
     const last = this.#unsaved ?? this.#saved;
     if (notices.length === 0 && last?.phase === state.phase && last.run?.stage === state.run?.stage) return;
-    this.#audience.archive.prune(state, this.#runLog !== null);
+    this.#targets.archive.prune(state, this.#runLog !== null);
     this.#unsaved = state;
     const isRoutine =
       this.#saved && state.run && !state.stop && state.history.lastFailure === this.#saved.history.lastFailure;
@@ -75,23 +75,23 @@ export class Reporter {
 
   finish(state: Readonly<State>, notices: readonly Notice[], result: Result): void {
     this.#tell(state, notices);
-    this.#audience.archive.prune(state, false);
+    this.#targets.archive.prune(state, false);
     this.#unsaved = state;
     this.#save();
-    this.#audience.log(resultLine('finished', this.#subject, state, result));
+    this.#targets.log(resultLine('finished', this.#subject, state, result));
   }
 
-  lastWords(): void {
-    this.#audience.terminationFile?.close();
+  closeTerminationFile(): void {
+    this.#targets.terminationFile?.close();
   }
 
   bug(error: unknown): void {
     const stack = error instanceof Error ? error.stack : undefined;
-    this.#audience.log(line('error', 'internal.error', `internal error: ${String(error)}`, { stack }));
+    this.#targets.log(line('error', 'internal.error', `internal error: ${String(error)}`, { stack }));
   }
 
   #tell(state: Readonly<State>, notices: readonly Notice[]): void {
-    const { archive, onRunEnded, log } = this.#audience;
+    const { archive, onRunEnded, log } = this.#targets;
     for (const notice of notices) {
       if (notice.event === 'run.started') this.#runLog = archive.openLog(notice.run);
       if (notice.event === 'run.ended') {
@@ -114,11 +114,11 @@ export class Reporter {
     this.#saved = state;
     this.#savedAt = monotonicNow();
     this.#writeMessage(state, false);
-    this.#audience.archive.save(state);
+    this.#targets.archive.save(state);
   };
 
   #writeMessage(state: Readonly<State>, reset: boolean): void {
-    this.#audience.terminationFile?.write(
+    this.#targets.terminationFile?.write(
       (commandMessage) => terminationMessage(this.#subject, state, { tails: this.#failureTails, commandMessage }),
       reset,
     );

@@ -9,6 +9,6 @@ export function readyFrom(state: Readonly<State>): number {
   if (state.stop || phase.name === 'finished') return Infinity;
   if (phase.name === 'held') return phase.result.exitCode === 0 ? -Infinity : Infinity;
   if (!state.everStarted || isHang(run?.cause)) return Infinity;
-  if (!state.inDoubt) return -Infinity;
+  if (!state.isUnproven) return -Infinity;
   return run?.stage === 'alive' ? run.startedAt + PROVING_MS : Infinity;
 }

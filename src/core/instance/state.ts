@@ -82,7 +82,7 @@ export interface Run {
   interrupted: boolean;
   killed: boolean;
   /** A `--restart-on` signal came after the command had ended. */
-  hurried: boolean;
+  skipsDelay: boolean;
   failedChecks: number;
   watch: WatchClock | null;
 }
@@ -148,7 +148,7 @@ export interface State {
   lastCode: number | null;
   everStarted: boolean;
   /** No run has shown, since the last failure, that the command works. */
-  inDoubt: boolean;
+  isUnproven: boolean;
   /** So much output waits for a reader that another run would only add to it. */
   congested: boolean;
   warned: readonly string[];
@@ -172,7 +172,7 @@ export function initialState(history: History = NO_HISTORY): State {
     history,
     lastCode: null,
     everStarted: false,
-    inDoubt: false,
+    isUnproven: false,
     congested: false,
     warned: [],
   };

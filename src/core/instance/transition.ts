@@ -3,7 +3,7 @@ import type { Effect, Moment, Notice } from '../protocol.ts';
 import type { State, TimerName } from './state.ts';
 
 /** The handling of one event. It works on a copy of the state, which makes `step` pure. */
-export class Turn {
+export class Transition {
   readonly settings: Settings;
   readonly at: Moment;
   readonly state: State;

@@ -5,7 +5,7 @@ import { jittered } from './delays.ts';
 import { abandonHook, runVariables, startHook } from './hooks.ts';
 import type { Sample } from '../protocol.ts';
 import type { HangCause, Run, WatchClock } from './state.ts';
-import type { Turn } from './transition.ts';
+import type { Transition } from './transition.ts';
 
 const MEMORY_INTERVAL_MS = 1000;
 const FAILED_CHECKS_ALLOWED = 3;
@@ -25,28 +25,28 @@ function samplePeriod(settings: Settings): number {
   return Math.min(MEMORY_INTERVAL_MS, Math.max(10, shortest / 10));
 }
 
-export function startWatches(turn: Turn, run: Run): void {
-  const { settings } = turn;
+export function startWatches(transition: Transition, run: Run): void {
+  const { settings } = transition;
   if (settings.maxLifetime !== null)
-    turn.setTimer('lifetime', jittered(settings, settings.maxLifetime, turn.at.random));
-  if (settings.healthCmd !== null) turn.setTimer('health', settings.healthInterval);
-  if (samplePeriod(settings) !== Infinity) turn.emit({ type: 'sample', run: run.number, memory: false });
+    transition.setTimer('lifetime', jittered(settings, settings.maxLifetime, transition.at.random));
+  if (settings.healthCmd !== null) transition.setTimer('health', settings.healthInterval);
+  if (samplePeriod(settings) !== Infinity) transition.emit({ type: 'sample', run: run.number, memory: false });
 }
 
-export function stopWatches(turn: Turn): void {
-  turn.clearTimer('lifetime');
-  turn.clearTimer('sample');
-  turn.clearTimer('health');
-  if (turn.state.hook?.name === 'health-cmd') abandonHook(turn);
+export function stopWatches(transition: Transition): void {
+  transition.clearTimer('lifetime');
+  transition.clearTimer('sample');
+  transition.clearTimer('health');
+  if (transition.state.hook?.name === 'health-cmd') abandonHook(transition);
 }
 
-export function requestSample(turn: Turn, run: Run): void {
-  const sinceMemory = turn.at.now - (run.watch?.memorySampledAt ?? run.startedAt);
-  const memoryIsDue = sinceMemory >= MEMORY_INTERVAL_MS - samplePeriod(turn.settings) / 2;
-  turn.emit({
+export function requestSample(transition: Transition, run: Run): void {
+  const sinceMemory = transition.at.now - (run.watch?.memorySampledAt ?? run.startedAt);
+  const memoryIsDue = sinceMemory >= MEMORY_INTERVAL_MS - samplePeriod(transition.settings) / 2;
+  transition.emit({
     type: 'sample',
     run: run.number,
-    memory: turn.settings.maxMemory !== null && run.cause === null && memoryIsDue,
+    memory: transition.settings.maxMemory !== null && run.cause === null && memoryIsDue,
   });
 }
 
@@ -84,29 +84,29 @@ function timeLeft(settings: Settings, clock: WatchClock): readonly (readonly [Ha
 }
 
 /** Returns the watch that fires, if one does. */
-export function takeSample(turn: Turn, run: Run, sample: Sample): HangCause | 'max-memory' | null {
-  const period = samplePeriod(turn.settings);
-  const clock = advance(run.watch, sample, turn.at.now, period);
+export function takeSample(transition: Transition, run: Run, sample: Sample): HangCause | 'max-memory' | null {
+  const period = samplePeriod(transition.settings);
+  const clock = advance(run.watch, sample, transition.at.now, period);
   run.watch = clock;
-  const left = timeLeft(turn.settings, clock);
+  const left = timeLeft(transition.settings, clock);
   const expired = left.find(([, ms]) => ms <= 0);
   if (expired) return expired[0];
   const soonest = clock.blockedByReader ? period : Math.min(period, ...left.map(([, ms]) => ms));
-  turn.setTimer('sample', Math.ceil(soonest));
+  transition.setTimer('sample', Math.ceil(soonest));
   if (!sample.memory || sample.memory.used <= sample.memory.limit) return null;
-  if (clock.memorySamples === 1) turn.noticeOnce({ event: 'memory.atStart', ...sample.memory });
+  if (clock.memorySamples === 1) transition.noticeOnce({ event: 'memory.atStart', ...sample.memory });
   return 'max-memory';
 }
 
-export function startHealthCheck(turn: Turn, run: Run): void {
-  const { healthCmd } = turn.settings;
-  if (healthCmd !== null) startHook(turn, 'health-cmd', healthCmd, runVariables(turn, run.number));
+export function startHealthCheck(transition: Transition, run: Run): void {
+  const { healthCmd } = transition.settings;
+  if (healthCmd !== null) startHook(transition, 'health-cmd', healthCmd, runVariables(transition, run.number));
 }
 
 /** Returns whether the run has now failed too many checks. */
-export function countHealthCheck(turn: Turn, run: Run, passed: boolean): boolean {
+export function countHealthCheck(transition: Transition, run: Run, passed: boolean): boolean {
   run.failedChecks = passed || run.watch?.blockedByReader ? 0 : run.failedChecks + 1;
   if (run.failedChecks >= FAILED_CHECKS_ALLOWED) return true;
-  turn.setTimer('health', turn.settings.healthInterval);
+  transition.setTimer('health', transition.settings.healthInterval);
   return false;
 }
