@@ -5,7 +5,9 @@ import { join } from 'node:path';
 import { build } from 'esbuild';
 import { ROOT } from './root.js';
 
-const LIBRARIES = ['commander', 'execa', 'pino', 'prom-client', 'yaml'];
+const { version, dependencies } = JSON.parse(readFileSync(join(ROOT, 'package.json'), 'utf8'));
+// The one that is too small to be worth a file goes into main.js.
+const LIBRARIES = Object.keys(dependencies).filter((name) => name !== 'fastest-levenshtein');
 
 // What a library requires at once but uses only for features that we leave alone. Each costs start-up time and memory.
 const RARELY_USED = {
@@ -41,7 +43,6 @@ function imports(bundle) {
 const COMMON = { absWorkingDir: ROOT, bundle: true, platform: 'node', target: 'node20', format: 'cjs', metafile: true };
 
 function buildBundle(name, library, entry) {
-  const { version } = JSON.parse(readFileSync(join(ROOT, 'package.json'), 'utf8'));
   return build({
     ...COMMON,
     ...entry,
@@ -66,9 +67,13 @@ function licences(results) {
   const sections = [...packages]
     .toSorted((one, other) => one.localeCompare(other))
     .map((directory) => {
-      const { name, version, license } = JSON.parse(readFileSync(join(ROOT, directory, 'package.json'), 'utf8'));
+      const {
+        name,
+        version: release,
+        license,
+      } = JSON.parse(readFileSync(join(ROOT, directory, 'package.json'), 'utf8'));
       const file = readdirSync(join(ROOT, directory)).find((each) => /^licen[cs]e/i.test(each));
-      return `\n===== ${name} ${version} =====\n\n${file ? readFileSync(join(ROOT, directory, file), 'utf8') : `${license}\n`}`;
+      return `\n===== ${name} ${release} =====\n\n${file ? readFileSync(join(ROOT, directory, file), 'utf8') : `${license}\n`}`;
     });
   const launcher =
     "The launcher is linked statically with its builder's C library: as a rule glibc, under the LGPL 2.1.\n";

@@ -12,8 +12,9 @@ import type { Subject } from '../report/phrases.ts';
 import { type Status, statusOf } from '../report/status.ts';
 import { monotonicNow } from '../runtime/clock.ts';
 import { Loop } from '../runtime/loop.ts';
-import type { Output } from '../runtime/ports.ts';
-import { Reporter, type TerminationFile } from '../runtime/reporter.ts';
+import type { Output } from '../runtime/output-port.ts';
+import { Reporter } from '../runtime/reporter.ts';
+import type { TerminationFile } from '../runtime/store-port.ts';
 import { openBackend } from './backend.ts';
 import type { Context } from './context.ts';
 import type { Invocation } from './settings.ts';
@@ -42,11 +43,11 @@ export async function assemble(
   const { settings, command } = invocation;
   const { subject, logger, terminationFile } = reporting;
   const warn = logger.warnOnce;
-  const streams = planStreams(needsOutput(invocation));
+  const streams = planStreams(needsOutput(invocation), invocation.plan.isPool);
   const { processes, output } = openBackend(context, invocation, streams, warn);
   onOutput(output);
   const sample = createSampler(settings, memoryLimitInBytes(settings), processes, output);
-  const hooks = openHooks(settings, command.environment, processes, output.hookFd);
+  const hooks = openHooks(settings, command.environment, processes, output.fds.hooks);
 
   let currentState = (): Readonly<State> => initialState();
   const status = (): Status => statusOf(currentState(), monotonicNow());
@@ -56,7 +57,11 @@ export async function assemble(
   const answer = (): Answer => ({ status: status(), stateDir: archive.directory });
   const socket = typeof addon === 'string' ? null : answerOn(addon, answer, warn);
   const terminal = !streams.pipeStdout || !streams.pipeStderr;
-  const { archive, history, rememberedSuccess } = openState(settings, command, logger, { locks, socket, terminal });
+  const { archive, history, rememberedSuccess } = openState(invocation.plan, command.environment, logger, {
+    locks,
+    socket,
+    terminal,
+  });
 
   const keepHeapSmall = heapKeeper();
   const onRunEnded = (record: RunRecord): void => {

@@ -4,13 +4,14 @@ import { NativeProcesses } from '../process/native-processes.ts';
 import type * as PortableOutputModule from '../output/portable-output.ts';
 import type * as PortableProcessesModule from '../process/portable-processes.ts';
 import type { Streams } from '../output/streams.ts';
-import type { Output, Processes, Warn } from '../runtime/ports.ts';
+import type { Processes, Warn } from '../runtime/ports.ts';
+import type { Channel, Output } from '../runtime/output-port.ts';
 import type { Context } from './context.ts';
 import type { Invocation } from './settings.ts';
 
 export interface Backend {
   readonly processes: Processes;
-  readonly output: Output;
+  readonly output: Output & Channel;
 }
 
 export function openBackend(
@@ -21,7 +22,10 @@ export function openBackend(
 ): Backend {
   if (typeof addon !== 'string') {
     const output = new NativeOutput(addon, streams, warn);
-    return { output, processes: new NativeProcesses(addon, settings, command, output.commandFds, warn) };
+    return {
+      output,
+      processes: new NativeProcesses(addon, settings, command, [output.fds.stdout, output.fds.stderr], warn),
+    };
   }
   const lost = 'orphans are not reaped, real-time signals are not forwarded, and death by one reads as exit 0';
   warn('addon.missing', `the native addon is not available (${addon}), so execa runs the command: ${lost}`);

@@ -5,7 +5,7 @@ import type { Logger } from '../output/logger.ts';
 import { line } from '../report/log-lines.ts';
 import { plural, type Subject } from '../report/phrases.ts';
 import { terminationMessage } from '../report/termination.ts';
-import type { TerminationFile } from '../runtime/reporter.ts';
+import type { TerminationFile } from '../runtime/store-port.ts';
 
 export function refuse(
   reason: 'InvalidConfig' | 'InternalError',

@@ -2,6 +2,7 @@
 import { readDocument, LARGEST_FILE } from '../config/document.ts';
 import { Findings, type RawText } from '../config/raw-setting.ts';
 import { OPTIONS } from '../config/options.ts';
+import { type Plan, planOfCommand } from '../config/plan.ts';
 import { adaptDefaults, findContradictions } from '../config/reconcile.ts';
 import { type Layer, type Resolved, resolve } from '../config/resolve.ts';
 import { readVariables } from '../config/variables.ts';
@@ -13,6 +14,7 @@ import { isTerminal } from '../system/stdio.ts';
 import { type Flags, readFlags } from './flags.ts';
 
 export interface Invocation extends Resolved {
+  readonly plan: Plan;
   readonly flags: Flags;
   readonly command: Command;
   readonly findings: Findings;
@@ -57,5 +59,6 @@ export function readInvocation(launch: Launch, isCheck: boolean): Invocation {
   const settings = { ...adapted, cleanExitCodes: [...adapted.cleanExitCodes, ...added] };
   const origins = added.length > 0 ? { cleanExitCodes: '-e', ...resolved.origins } : resolved.origins;
   findContradictions({ settings, origins }, findings);
-  return { settings, origins, flags, command, findings, bareShellOnTerminal };
+  const plan = planOfCommand({ settings, origins }, command.arguments);
+  return { settings, origins, plan, flags, command, findings, bareShellOnTerminal };
 }

@@ -9,7 +9,7 @@ import { print, replaceStandardStreams } from '../system/stdio.ts';
 import { openTerminationFile } from '../store/termination-file.ts';
 import { line } from '../report/log-lines.ts';
 import { whenReaderStalls } from '../runtime/delivery.ts';
-import type { Output } from '../runtime/ports.ts';
+import type { Output } from '../runtime/output-port.ts';
 import { assemble } from './assemble.ts';
 import type { Context } from './context.ts';
 import { answerTo } from './help.ts';

@@ -1,8 +1,10 @@
 // The one table of options. Flags, variables, file keys, help, the schema and the reference all come from it.
+import { MOST_INSTANCES } from './limits.ts';
 import { ruleList } from './rules.ts';
 import { SIGINT, SIGQUIT, SIGTERM } from './signals.ts';
 import * as is from './syntaxes.ts';
 import { listOf, oneOf, optional, orWord, scalar, type ValueType } from './value-type.ts';
+import { waitTarget } from './wait-target.ts';
 
 export interface Option<T> {
   /** What stands for the value in the help. A switch has none. */
@@ -68,6 +70,7 @@ const restarting = {
     'never',
     'Stay alive and idle instead of exiting: `never`, after `success`, after `failure`, or `always`',
   ),
+  holdKey: option('TEXT', optional(is.anyText), null, 'A held success is remembered only while this stays the same'),
   rules: option(
     'NAME:CODES:ACTION',
     ruleList,
@@ -139,6 +142,46 @@ const watching = {
   hookTimeout: option('D', scalar(is.positiveDuration), 30 * SECOND, 'Kill a hook or a health check after this long'),
 };
 
+const starting = {
+  user: option(
+    'USER[:GROUP]',
+    optional(is.account),
+    null,
+    'Run the command and its hooks as this user. Names or numbers',
+  ),
+  waitFor: option(
+    'TARGET',
+    listOf(waitTarget),
+    [],
+    'Start no run until this `HOST:PORT` or URL accepts a connection, or this path exists. Repeatable',
+  ),
+  waitTimeout: option('D', optional(is.positiveDuration), null, 'Give up on `--wait-for` after this long'),
+  readyAfter: option(
+    'D',
+    optional(is.duration),
+    null,
+    'The first run is ready once it has lasted this long, or ended clean',
+    { defaultText: '0; 1s for a replacement' },
+  ),
+};
+
+const pools = {
+  instances: option(
+    'N|cpus',
+    optional(orWord('cpus', 'cpus' as const, is.wholeNumber(1, MOST_INSTANCES))),
+    null,
+    'Run this many copies, or one for each CPU',
+  ),
+  prefix: option(null, scalar(is.yesOrNo), false, "In pool mode, start each line of output with the instance's name"),
+  overlap: option(
+    null,
+    scalar(is.yesOrNo),
+    false,
+    'On a recycle, start the replacement before the old run is asked to end',
+  ),
+  essential: option(null, scalar(is.yesOrNo), true, 'When this program fails for good, stop the others and exit'),
+};
+
 const reporting = {
   logLevel: option(
     'LEVEL',
@@ -170,10 +213,16 @@ const reporting = {
   listen: option('[HOST:]PORT', optional(is.address), null, 'Serve `/livez`, `/readyz`, `/status` and `/metrics`'),
 };
 
-export const OPTIONS = { ...restarting, ...stopping, ...watching, ...reporting };
+export const OPTIONS = { ...restarting, ...stopping, ...watching, ...starting, ...pools, ...reporting };
 
 export type OptionKey = keyof typeof OPTIONS;
-export type Settings = { readonly [Key in OptionKey]: (typeof OPTIONS)[Key]['initial'] };
+export type Settings = { readonly [Key in OptionKey]: (typeof OPTIONS)[Key]['initial'] } & {
+  /**
+   * The program comes from a supervisord file. Then 0 is clean only if it is listed, only failures shorter than
+   * `resetAfter` count, `user` leaves HOME alone, and a `restartOn` signal restarts it whatever `restart` says.
+   */
+  readonly followsSupervisord: boolean;
+};
 
 const keysOf = (group: object): readonly OptionKey[] => Object.keys(group) as OptionKey[];
 
@@ -182,5 +231,7 @@ export const OPTION_GROUPS: Readonly<Record<string, readonly OptionKey[]>> = {
   Restarting: keysOf(restarting),
   'Signals and stopping': keysOf(stopping),
   'Watching a run': keysOf(watching),
+  'Starting a run': keysOf(starting),
+  'Pools and programs': keysOf(pools),
   'Output, state and reports': keysOf(reporting),
 };

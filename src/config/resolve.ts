@@ -14,7 +14,7 @@ export interface Resolved {
 
 /** Later layers win. A mistake counts even where it is overridden, since it would strike once the override goes. */
 export function resolve(layers: readonly Layer[], findings: Findings): Resolved {
-  const settings: Record<string, unknown> = {};
+  const settings: Record<string, unknown> = { followsSupervisord: false };
   const origins: Origins = {};
   for (const key of OPTION_KEYS) {
     const { type, initial } = optionOf(key);

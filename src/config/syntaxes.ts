@@ -159,3 +159,6 @@ export const path: Syntax<string> = someText('a path', (text) => text.trim());
 export const shellCommand: Syntax<string> = someText('a shell command', (text) => text.trim());
 // A YAML block ends in a line end that its author did not mean.
 export const outputText: Syntax<string> = someText('the text to look for', (text) => text.replace(/[\r\n]+$/, ''));
+export const anyText: Syntax<string> = someText('some text', (text) => text.trim());
+/** `USER[:GROUP]` */
+export const account: Syntax<string> = someText('a user', (text) => text.trim());

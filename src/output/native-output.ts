@@ -7,8 +7,9 @@ import {
   OWN_LINES_BYTES,
   type RunLog,
   TAIL_BYTES,
-  type Warn,
-} from '../runtime/ports.ts';
+  type Channel,
+} from '../runtime/output-port.ts';
+import type { Warn } from '../runtime/ports.ts';
 import { systemError } from '../system/errors.ts';
 import { type Streams, warnOfLostOutput } from './streams.ts';
 import { type Addon, checked } from '../system/addon.ts';
@@ -18,10 +19,8 @@ const CUT = { logged: 0, backlog: 1, tailSizes: 2 };
 const TAILS_AT = 5 * Float64Array.BYTES_PER_ELEMENT;
 
 /** Drives the addon's pump. The same pipes serve every run, so no restart has to make new ones. */
-export class NativeOutput implements Output {
-  /** What the command gets as stdout and stderr; -1 for our own. */
-  readonly commandFds: readonly [number, number];
-  readonly hookFd: number;
+export class NativeOutput implements Output, Channel {
+  readonly fds: Channel['fds'];
   paused = true;
   readonly #addon: Addon;
   readonly #warn: Warn;
@@ -37,13 +36,23 @@ export class NativeOutput implements Output {
     const news = checked(addon.openPump());
     const stderr = pipeStderr ? checked(addon.openSource(1, 2, 1)) : -1;
     const ownSink = pipeStdout && !merged;
-    this.commandFds = [ownSink ? checked(addon.openSource(0, 1, 1)) : pipeStdout ? stderr : -1, stderr];
-    this.hookFd = checked(addon.openSource(2, 2, 0));
+    const stdout = ownSink ? checked(addon.openSource(0, 1, 1)) : pipeStdout ? stderr : -1;
+    this.fds = { stdout, stderr, hooks: checked(addon.openSource(2, 2, 0)) };
     for (const fd of ownSink ? ([1, 2] as const) : ([2] as const)) {
       const stats = fstatSync(fd);
       checked(addon.openSink(fd, Number(stats.isFIFO()), Number(stats.isFile())));
     }
     checked(addon.whenReadable(news, () => this.#readNews()));
+  }
+
+  open(): Channel {
+    return this;
+  }
+
+  close(): void {}
+
+  readerProgress(): number {
+    return this.measure().taken;
   }
 
   pause(): Cut {

@@ -7,8 +7,9 @@ import {
   OWN_LINES_BYTES,
   type RunLog,
   TAIL_BYTES,
-  type Warn,
-} from '../runtime/ports.ts';
+  type Channel,
+} from '../runtime/output-port.ts';
+import type { Warn } from '../runtime/ports.ts';
 import { type Streams, warnOfLostOutput } from './streams.ts';
 import { Sink } from './portable-sink.ts';
 
@@ -17,8 +18,8 @@ const BACK_PRESSURE_BYTES = 64 * 1024;
 const LINGER_MS = 200;
 
 /** Copies output with Node's streams. */
-export class PortableOutput implements Output {
-  readonly hookFd = 2;
+export class PortableOutput implements Output, Channel {
+  readonly fds = { stdout: -1, stderr: -1, hooks: 2 };
   paused = true;
   readonly #sinks: Readonly<Record<1 | 2, Sink>>;
   readonly #sources = new Map<Readable, Sink>();
@@ -68,6 +69,16 @@ export class PortableOutput implements Output {
     this.#onSourcesClosed = finish;
     this.#pressureLimit = 2 * CONGESTION_BYTES;
     this.#onProgress();
+  }
+
+  open(): Channel {
+    return this;
+  }
+
+  close(): void {}
+
+  readerProgress(): number {
+    return this.measure().taken;
   }
 
   pause(): Cut {

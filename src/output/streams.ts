@@ -10,13 +10,16 @@ export interface Streams {
   readonly pipeStderr: boolean;
   /** Both lead to the same place. One pipe then serves both, which keeps their order. */
   readonly merged: boolean;
+  /** Several runs write at once, so output goes out a whole line at a time. */
+  readonly wholeLines: boolean;
 }
 
-export function planStreams(pipeTerminals: boolean): Streams {
+export function planStreams(pipeTerminals: boolean, isPool: boolean): Streams {
   return {
-    pipeStdout: pipeTerminals || !isTerminal(1),
-    pipeStderr: pipeTerminals || !isTerminal(2),
+    pipeStdout: pipeTerminals || isPool || !isTerminal(1),
+    pipeStderr: pipeTerminals || isPool || !isTerminal(2),
     merged: isSameFile(fstatSync(1), 2),
+    wholeLines: isPool,
   };
 }
 

@@ -1,6 +1,7 @@
 import { statSync } from 'node:fs';
 import type { Settings } from '../config/options.ts';
-import type { Output, Processes, Sampler } from '../runtime/ports.ts';
+import type { Processes, Sampler } from '../runtime/ports.ts';
+import type { Channel } from '../runtime/output-port.ts';
 import { cgroupMemoryLimit } from '../system/cgroup.ts';
 import { attempt, Refusal } from '../system/errors.ts';
 import { memoryOf } from './memory.ts';
@@ -24,7 +25,7 @@ function heartbeatOf(path: string): string | null {
   return stats ? `${stats.ino} ${stats.mtimeNs} ${stats.ctimeNs}` : null;
 }
 
-export function createSampler(settings: Settings, limit: number, processes: Processes, output: Output): Sampler {
+export function createSampler(settings: Settings, limit: number, processes: Processes, output: Channel): Sampler {
   return (withMemory) => ({
     ...output.measure(),
     heartbeat: settings.heartbeatFile === null ? null : heartbeatOf(settings.heartbeatFile),

@@ -1,12 +1,50 @@
 import { readyFrom } from '../core/instance/readiness.ts';
-import type { RunRecord, State } from '../core/instance/state.ts';
+import type { InstanceName, RunRecord, State } from '../core/instance/state.ts';
 
 export type StateName = 'running' | 'waiting' | 'stopping' | 'held' | 'finished';
 export const STATE_NAMES: readonly StateName[] = ['running', 'waiting', 'stopping', 'held', 'finished'];
 
 export type PublicRun = Omit<RunRecord, 'startedAt'> & { readonly startedAt: string };
 
-export interface Status {
+export const DETAILS = [
+  'starting',
+  'running',
+  'recycling',
+  'backoff',
+  'throttled',
+  'waiting-for',
+  'paused',
+  'held',
+  'stopping',
+  'finished',
+] as const;
+export type Detail = (typeof DETAILS)[number];
+
+interface Counts {
+  readonly cleanExits: number;
+  readonly recycles: number;
+  readonly failures: number;
+  readonly consecutiveFailures: number;
+}
+
+export interface InstanceStatus extends InstanceName, Counts {
+  readonly detail: Detail;
+  /** The current or latest run; null before the first. */
+  readonly run: number | null;
+  readonly pid: number | null;
+  readonly runStartedAt: string | null;
+  readonly nextStartAt: string | null;
+  readonly memoryBytes: number | null;
+  readonly ready: boolean;
+  readonly lastRun: PublicRun | null;
+  /** The `--wait-for` targets that it found down. */
+  readonly waitingFor?: readonly string[];
+  /** The names that a supervisord file gives it, which are targets too. */
+  readonly processName?: string;
+  readonly group?: string;
+}
+
+export interface Status extends Counts {
   readonly version: 1;
   readonly state: StateName;
   readonly live: boolean;
@@ -14,16 +52,13 @@ export interface Status {
   readonly run: number;
   /** Null between runs. */
   readonly runStartedAt: string | null;
-  readonly cleanExits: number;
-  readonly recycles: number;
-  readonly failures: number;
-  readonly consecutiveFailures: number;
   /** Null until it is held or finished. */
   readonly reason: string | null;
   readonly exitCode: number | null;
   readonly lastRun: PublicRun | null;
   readonly lastFailure: PublicRun | null;
   readonly recentRuns: readonly PublicRun[];
+  readonly instances: readonly InstanceStatus[];
 }
 
 export function toPublic(record: RunRecord): PublicRun {
@@ -60,6 +95,7 @@ export function statusOf(state: Readonly<State>, now: number): Status {
     lastRun: recentRuns.at(-1) ?? null,
     lastFailure: history.lastFailure && toPublic(history.lastFailure),
     recentRuns,
+    instances: [],
   };
 }
 

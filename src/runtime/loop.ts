@@ -7,12 +7,13 @@ import { step } from '../core/step.ts';
 import { EXIT_OWN_FAULT } from '../core/instance/verdict.ts';
 import { moment, Timers } from './clock.ts';
 import { whenReaderStalls } from './delivery.ts';
-import type { Hooks, Output, Processes, Sampler } from './ports.ts';
+import type { Hooks, Processes, Sampler } from './ports.ts';
+import type { Channel, Output } from './output-port.ts';
 import type { Reporter } from './reporter.ts';
 
 export interface World {
   readonly processes: Processes;
-  readonly output: Output;
+  readonly output: Output & Channel;
   readonly hooks: Hooks | null;
   readonly sample: Sampler;
   readonly reporter: Reporter;

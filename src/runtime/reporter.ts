@@ -5,23 +5,10 @@ import { type LogLine, line, noticeLine, resultLine } from '../report/log-lines.
 import type { Subject } from '../report/phrases.ts';
 import { terminationMessage } from '../report/termination.ts';
 import { monotonicNow } from './clock.ts';
-import type { Output, RunLog } from './ports.ts';
-
-export interface Archive {
-  openLog(run: number): RunLog | null;
-  /** `extra` is output that did not come through the run's own pipes. */
-  closeLog(record: RunRecord, extra: string): void;
-  prune(state: Readonly<State>, running: boolean): void;
-  save(state: Readonly<State>): void;
-}
-
-export interface TerminationFile {
-  /** Whether the file holds anything that must go before a new run. */
-  needsReset(): boolean;
-  /** `compose` is given what the command wrote there itself; `reset` drops that. */
-  write(compose: (commandMessage: string) => string, reset: boolean): void;
-  close(): void;
-}
+import type { Channel, RunLog } from './output-port.ts';
+import type { Archive, TerminationFile } from './store-port.ts';
+import { statusOf } from '../report/status.ts';
+import { successToRemember } from '../core/instance/results.ts';
 
 export interface ReportTargets {
   readonly log: (line: LogLine) => void;
@@ -37,7 +24,7 @@ const SAVE_SPACING_MS = 100;
 
 export class Reporter {
   readonly #subject: Subject;
-  readonly #output: Output;
+  readonly #output: Channel;
   readonly #targets: ReportTargets;
   #failureTails: Tails | null = null;
   #runLog: RunLog | null = null;
@@ -46,7 +33,7 @@ export class Reporter {
   #unsaved: Readonly<State> | null = null;
   #saveTimer: NodeJS.Timeout | null = null;
 
-  constructor(subject: Subject, output: Output, targets: ReportTargets) {
+  constructor(subject: Subject, output: Channel, targets: ReportTargets) {
     this.#subject = subject;
     this.#output = output;
     this.#targets = targets;
@@ -64,7 +51,7 @@ export class Reporter {
     }
     const last = this.#unsaved ?? this.#saved;
     if (notices.length === 0 && last?.phase === state.phase && last.run?.stage === state.run?.stage) return;
-    this.#targets.archive.prune(state, this.#runLog !== null);
+    this.#targets.archive.prune();
     this.#unsaved = state;
     const isRoutine =
       this.#saved && state.run && !state.stop && state.history.lastFailure === this.#saved.history.lastFailure;
@@ -75,7 +62,7 @@ export class Reporter {
 
   finish(state: Readonly<State>, notices: readonly Notice[], result: Result): void {
     this.#tell(state, notices);
-    this.#targets.archive.prune(state, false);
+    this.#targets.archive.prune();
     this.#unsaved = state;
     this.#save();
     this.#targets.log(resultLine('finished', this.#subject, state, result));
@@ -93,13 +80,13 @@ export class Reporter {
   #tell(state: Readonly<State>, notices: readonly Notice[]): void {
     const { archive, onRunEnded, log } = this.#targets;
     for (const notice of notices) {
-      if (notice.event === 'run.started') this.#runLog = archive.openLog(notice.run);
+      if (notice.event === 'run.started') this.#runLog = archive.openLog({ run: notice.run });
       if (notice.event === 'run.ended') {
         const { record, tails } = notice;
         const hookOutput = record.cause === 'before-run' ? tails.hooks : '';
         this.#failureTails = record.outcome === 'failed' ? { ...tails, stderr: hookOutput || tails.stderr } : null;
         this.#runLog = null;
-        archive.closeLog(record, hookOutput);
+        archive.closeLog(record, hookOutput, state.history.streakEnds);
         onRunEnded(record);
       }
       log(noticeLine(this.#subject, state, notice));
@@ -114,7 +101,13 @@ export class Reporter {
     this.#saved = state;
     this.#savedAt = monotonicNow();
     this.#writeMessage(state, false);
-    this.#targets.archive.save(state);
+    this.#targets.archive.save({
+      status: statusOf(state, monotonicNow()),
+      streak: state.history.streakEnds,
+      success: successToRemember(this.#subject.settings, state),
+      running: state.run ? [{ run: state.run.number, startedAt: state.run.startedAtWall }] : [],
+      pauses: [],
+    });
   };
 
   #writeMessage(state: Readonly<State>, reset: boolean): void {

@@ -1,13 +1,12 @@
 // Keeps the state directory. No fault here reaches the command: it costs one warning, and we try again next time.
 import { closeSync } from 'node:fs';
 import type { Settings } from '../config/options.ts';
-import { successToRemember } from '../core/instance/results.ts';
 import { type KeptRun, prune, sizeOfOneLog } from '../core/retention.ts';
-import type { RunRecord, State } from '../core/instance/state.ts';
-import { statusOf, toPublic } from '../report/status.ts';
-import { monotonicNow } from '../runtime/clock.ts';
-import type { RunLog, Warn } from '../runtime/ports.ts';
-import type { Archive } from '../runtime/reporter.ts';
+import type { RunIdentity, RunRecord, StreakEnds } from '../core/instance/state.ts';
+import { toPublic } from '../report/status.ts';
+import type { RunLog } from '../runtime/output-port.ts';
+import type { Warn } from '../runtime/ports.ts';
+import type { Archive, Snapshot } from '../runtime/store-port.ts';
 import { causeOf, codeOf } from '../system/errors.ts';
 import { type Claim, claim, wasDeleted } from './claim.ts';
 import { logPath } from './layout.ts';
@@ -34,32 +33,35 @@ export class DirectoryArchive implements Archive {
   #claim: Claim | null | undefined;
   #kept: readonly KeptRun[];
   #log: LogWriter | null = null;
+  #streak: StreakEnds | null;
 
   constructor(setup: ArchiveSetup) {
     this.#setup = setup;
     this.#kept = setup.inheritance.kept;
+    this.#streak = setup.inheritance.history.streakEnds;
   }
 
   get directory(): string | null {
     return this.#claim?.directory ?? null;
   }
 
-  openLog(run: number): RunLog | null {
+  openLog({ run }: RunIdentity): RunLog | null {
     this.#use((directory) => {
       this.#log = new LogWriter(logPath(directory, run), sizeOfOneLog(this.#setup.settings), this.#onError);
     });
     return this.#log?.failed ? null : this.#log;
   }
 
-  closeLog(record: RunRecord, extra: string): void {
-    if (!this.#log && extra !== '') this.openLog(record.run);
+  closeLog(record: RunRecord, extra: string, streak: StreakEnds | null): void {
+    this.#streak = streak;
+    if (!this.#log && extra !== '') this.openLog(record);
     const size = this.#log?.close(extra) ?? 0;
     this.#log = null;
     if (this.#claim !== null) this.#kept = [...this.#kept, { record, size }];
   }
 
-  prune({ history }: Readonly<State>, running: boolean): void {
-    const { drop, trim } = prune(this.#setup.settings, this.#kept, history.streakEnds, running);
+  prune(): void {
+    const { drop, trim } = prune(this.#setup.settings, this.#kept, this.#streak, this.#log !== null);
     if (drop.length === 0 && trim.length === 0) return;
     // A size of 0 means that we made no file, so whatever has that name is not ours.
     const files = this.#kept.filter(({ record, size }) => size > 0 && drop.includes(record.run));
@@ -72,17 +74,16 @@ export class DirectoryArchive implements Archive {
     });
   }
 
-  save(state: Readonly<State>): void {
+  save({ status, streak, success }: Snapshot): void {
     const { socket, terminal } = this.#setup;
     this.#use((directory, named) => {
-      const heldSuccess = named ? this.#heldSuccess(state) : null;
-      const status = statusOf(state, monotonicNow());
+      const heldSuccess = named ? this.#heldSuccess(success) : null;
       const kept = this.#kept.map(({ record }) => toPublic(record));
       const stored = {
         version: FORMAT_VERSION,
         status,
         kept,
-        streak: state.history.streakEnds,
+        streak,
         heldSuccess,
         socket,
         terminal,
@@ -91,9 +92,8 @@ export class DirectoryArchive implements Archive {
     });
   }
 
-  #heldSuccess(state: Readonly<State>): HeldSuccess | null {
-    const { settings, inheritance, fingerprint } = this.#setup;
-    const success = successToRemember(settings, state);
+  #heldSuccess(success: Snapshot['success']): HeldSuccess | null {
+    const { inheritance, fingerprint } = this.#setup;
     return success === 'as before'
       ? inheritance.heldSuccess
       : success && { command: fingerprint(), reason: success.reason };

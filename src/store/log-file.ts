@@ -1,6 +1,6 @@
 // One run's output: a header, then a ring. docs/state.md has the format, and native/addon/run_log.c writes it too.
 import { closeSync, constants, fstatSync, openSync, renameSync, writeSync } from 'node:fs';
-import type { RunLog } from '../runtime/ports.ts';
+import type { RunLog } from '../runtime/output-port.ts';
 import { attempt } from '../system/errors.ts';
 import { readInto, withFile } from '../system/files.ts';
 import { createScratch, NEW_FILE, writeAll } from './safe-files.ts';

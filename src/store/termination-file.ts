@@ -1,7 +1,7 @@
 // Kubernetes bind-mounts this file, so it is written in place. The command may write to it too.
 import { constants, ftruncateSync, statSync, writeSync } from 'node:fs';
 import type { Warn } from '../runtime/ports.ts';
-import type { TerminationFile } from '../runtime/reporter.ts';
+import type { TerminationFile } from '../runtime/store-port.ts';
 import { attempt, causeOf } from '../system/errors.ts';
 import { isSameFile, readInto, withFile } from '../system/files.ts';
 

@@ -24,8 +24,18 @@ export interface Result {
   readonly detail?: string;
 }
 
-export interface RunRecord {
+export interface InstanceName {
+  readonly program: string;
+  /** From 0. */
+  readonly instance: number;
+}
+
+/** Only in pool mode does a run name its instance. */
+export interface RunIdentity extends Partial<InstanceName> {
   readonly run: number;
+}
+
+export interface RunRecord extends RunIdentity {
   readonly outcome: Outcome;
   /** Null only if the supervisor vanished before it could see the end. */
   readonly exitCode: number | null;

@@ -1,4 +1,4 @@
-// Waits on descriptors and locks them.
+// Waits on descriptors.
 #include "addon.h"
 
 // libuv's stable ABI, which Node exports. Its headers are not among Node-API's.
@@ -6,11 +6,16 @@ enum { UV_POLL = 8, UV_READABLE = 1 };
 size_t uv_handle_size(int type);
 int uv_poll_init(struct uv_loop_s *loop, void *handle, int fd);
 int uv_poll_start(void *handle, int events, void (*callback)(void *handle, int status, int events));
+void uv_close(void *handle, void (*callback)(void *handle));
 
 struct watcher {
+  struct watcher *next;
+  int fd;
   napi_env env;
   napi_ref callback;
 };
+
+static struct watcher *watchers;
 
 static void call_watcher(void *handle, int status, int events) {
   (void)status, (void)events;
@@ -31,23 +36,30 @@ static napi_value when_readable(struct call *call) {
   struct watcher *watcher = calloc(1, sizeof *watcher + uv_handle_size(UV_POLL));  // the handle follows the watcher
   if (!watcher) return number(call, -ENOMEM);
   struct uv_loop_s *loop;
-  watcher->env = call->env;
-  napi_create_reference(call->env, call->arguments[1], 1, &watcher->callback);
   napi_get_uv_event_loop(call->env, &loop);
   int error = uv_poll_init(loop, watcher + 1, int_argument(call, 0));
-  return number(call, error ? error : uv_poll_start(watcher + 1, UV_READABLE, call_watcher));
+  if (error) {
+    free(watcher);
+    return number(call, error);
+  }
+  *watcher = (struct watcher){.next = watchers, .fd = int_argument(call, 0), .env = call->env};
+  watchers = watcher;
+  napi_create_reference(call->env, call->arguments[1], 1, &watcher->callback);
+  return number(call, uv_poll_start(watcher + 1, UV_READABLE, call_watcher));
 }
 
-// The kernel releases these locks when their holder dies, and they can be tested without being taken.
-static napi_value lock(struct call *call) {
-  struct flock whole = {.l_type = F_WRLCK};
-  return number_or_errno(call, fcntl(int_argument(call, 0), F_OFD_SETLK, &whole));
+static void free_watcher(void *handle) { free((struct watcher *)handle - 1); }
+
+static napi_value stop_watching(struct call *call) {
+  int fd = int_argument(call, 0);
+  struct watcher **link = &watchers;
+  while (*link && (*link)->fd != fd) link = &(*link)->next;
+  struct watcher *watcher = *link;
+  if (!watcher) return NULL;
+  *link = watcher->next;
+  napi_delete_reference(call->env, watcher->callback);
+  uv_close(watcher + 1, free_watcher);
+  return NULL;
 }
 
-static napi_value is_locked(struct call *call) {
-  struct flock whole = {.l_type = F_RDLCK};
-  return number(call, fcntl(int_argument(call, 0), F_OFD_GETLK, &whole) == 0 && whole.l_type != F_UNLCK);
-}
-
-const struct binding descriptor_bindings[] = {
-    {"whenReadable", when_readable}, {"lock", lock}, {"isLocked", is_locked}, {0}};
+const struct binding descriptor_bindings[] = {{"whenReadable", when_readable}, {"stopWatching", stop_watching}, {0}};

@@ -1,0 +1,2 @@
+/** Of all programs together. */
+export const MOST_INSTANCES = 256;

@@ -1,0 +1,14 @@
+// Which instances a TARGET names.
+import type { InstanceName } from '../instance/state.ts';
+
+export interface Targetable extends InstanceName {
+  readonly processName?: string;
+  readonly group?: string;
+}
+
+/** Besides `PROGRAM`, `PROGRAM:N` and `N`, this knows the spellings of supervisorctl. */
+export function isTarget(target: string, { program, instance, processName, group }: Targetable): boolean {
+  const names = [program, `${program}:${instance}`, String(instance), `${program}:*`, 'all', processName];
+  if (group !== undefined) names.push(group, `${group}:`, `${group}:*`, `${group}:${processName}`);
+  return names.includes(target);
+}

@@ -1,0 +1,38 @@
+// What the runtime needs from store/.
+import type { InstanceName, Result, RunIdentity, RunRecord, StreakEnds } from '../core/instance/state.ts';
+import type { Status } from '../report/status.ts';
+import type { RunLog } from './output-port.ts';
+
+/** All that is saved of the supervisor's state. */
+export interface Snapshot {
+  readonly status: Status;
+  /** The latest streak of failures of any instance. */
+  readonly streak: StreakEnds | null;
+  /** The success that a named directory is to remember. */
+  readonly success: Result | 'as before' | null;
+  /** The runs that have begun and not ended. With `--overlap`, an instance may have two. */
+  readonly running: readonly (RunIdentity & { readonly startedAt: number })[];
+  /** Where `pause` and `resume` have made an instance differ from how its program starts. */
+  readonly pauses: readonly Pause[];
+}
+
+export interface Pause extends InstanceName {
+  readonly paused: boolean;
+}
+
+export interface Archive {
+  openLog(run: RunIdentity): RunLog | null;
+  /** `extra` is output that did not come through the run's own pipes. `streak` is the latest of the run's instance. */
+  closeLog(record: RunRecord, extra: string, streak: StreakEnds | null): void;
+  /** Called after each start and each end. */
+  prune(): void;
+  save(snapshot: Snapshot): void;
+}
+
+export interface TerminationFile {
+  /** Whether the file holds anything that must go before a new run. */
+  needsReset(): boolean;
+  /** `compose` is given what the command wrote there itself; `reset` drops that. */
+  write(compose: (commandMessage: string) => string, reset: boolean): void;
+  close(): void;
+}

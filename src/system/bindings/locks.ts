@@ -1,0 +1,4 @@
+export interface LockBindings {
+  lock(fd: number): number;
+  isLocked(fd: number): 0 | 1;
+}
