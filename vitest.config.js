@@ -1,19 +1,16 @@
 import { defineConfig } from 'vitest/config';
 
+const testsIn = (name) => ({ name, include: [`test/${name}/**/*.test.{js,ts}`], testTimeout: 120_000 });
+const globalSetup = 'test/support/setup.js';
+
 export default defineConfig({
   test: {
     // Most black-box tests wait on real processes rather than compute.
     maxWorkers: 3,
     projects: [
-      { test: { name: 'unit', include: ['test/unit/**/*.test.js'], testTimeout: 120_000 } },
-      {
-        test: {
-          name: 'product',
-          include: ['test/product/**/*.test.js'],
-          globalSetup: 'test/support/setup.js',
-          testTimeout: 120_000,
-        },
-      },
+      { test: testsIn('unit') },
+      { test: { ...testsIn('product'), globalSetup } },
+      { test: { ...testsIn('long'), globalSetup, testTimeout: 600_000 } },
     ],
   },
 });

@@ -1,6 +1,6 @@
-// Compiles the launcher and the addon for each CPU that this machine has a compiler for.
+// Compiles the launcher, the addon and the keeper for each CPU that this machine has a compiler for.
 import { execFile, spawnSync } from 'node:child_process';
-import { readdirSync } from 'node:fs';
+import { existsSync, readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { promisify } from 'node:util';
 import { ROOT } from './root.js';
@@ -16,9 +16,10 @@ const SANITIZERS = [
   '-fno-sanitize-recover=all',
   join(ROOT, 'test/soak/sanitizer.c'),
 ];
+const SHARED = [`-I${join(SOURCES, 'common')}`];
 
 const sourcesIn = (folder) =>
-  readdirSync(join(SOURCES, folder))
+  (existsSync(join(SOURCES, folder)) ? readdirSync(join(SOURCES, folder)) : [])
     .filter((name) => name.endsWith('.c'))
     .map((name) => join(SOURCES, folder, name));
 
@@ -36,11 +37,13 @@ function buildFor(cpu, compiler, dist, library, sanitize) {
   const preload = sanitize ? `${addon} ${ask(compiler, '-print-file-name=libasan.so')}` : addon;
   const canLinkStatically = ask(compiler, '-print-file-name=libc.a').includes('/');
   if (!canLinkStatically) console.error('No static libc: the launcher will run only where this libc is.');
+  const program = [...(canLinkStatically ? ['-static'] : []), '-s', '-ffunction-sections', '-Wl,--gc-sections'];
+  const shared = [...SHARED, ...sourcesIn('common')];
+  const keeper = [...(sanitize ? SANITIZERS : program), ...shared, ...sourcesIn('keeper')];
   return Promise.all([
+    sourcesIn('keeper').length > 0 && compile(compiler, [...keeper, '-o', join(library, `keeper-${cpu}`)]),
     compile(compiler, [
-      ...(canLinkStatically ? ['-static'] : []),
-      '-s',
-      '-Wl,--gc-sections',
+      ...program,
       `-DADDON="${addon}"`,
       `-DPRELOAD="${preload}"`,
       ...sourcesIn('launcher'),
@@ -51,10 +54,12 @@ function buildFor(cpu, compiler, dist, library, sanitize) {
       '-shared',
       '-fPIC',
       '-fvisibility=hidden',
+      '-DNODE_ADDON',
       `-I${join(ROOT, 'node_modules/node-api-headers/include')}`,
       ...(sanitize ? SANITIZERS : ANY_LIBC),
       // libgcc's helpers for atomics need a symbol that only glibc has.
       ...(cpu === 'arm64' ? ['-mno-outline-atomics'] : []),
+      ...shared,
       ...sourcesIn('addon'),
       '-o',
       join(library, addon),

@@ -18,6 +18,8 @@ import { addNode } from './standalone.ts';
 const LIBRARY = 'runagain-lib';
 // Any user may be the one to run it.
 const FOR_EVERYONE = 0o755;
+const NATIVE_PART = /^(?:addon|keeper)-(\w+)/;
+const PROGRAM = /^(node|loader|keeper-\w+)$/;
 
 // Stands in for the launcher where there is none. The supervisor then warns of what is missing.
 const SCRIPT = `#!/bin/sh
@@ -29,15 +31,14 @@ exec "$library/node" -- "$library/boot.cjs" "$@"
 function fillLibrary(target: string, library: Library, standalone: boolean): void {
   const isStandaloneAlready = existsSync(join(library.directory, 'loader'));
   for (const name of readdirSync(library.directory)) {
-    const isForAnotherCpu = name.startsWith('addon-') && name !== `addon-${process.arch}.node`;
+    const isForAnotherCpu = (NATIVE_PART.exec(name)?.[1] ?? process.arch) !== process.arch;
     if (isForAnotherCpu || name.endsWith('.cache') || (name === 'node' && !isStandaloneAlready)) continue;
     copyFileSync(join(library.directory, name), join(target, name));
     const cache = library.codeCacheOf(name);
     if (cache) writeFileSync(join(target, `${name}.cache`), cache);
   }
   if (!isStandaloneAlready && standalone) addNode(target);
-  for (const name of readdirSync(target))
-    chmodSync(join(target, name), name === 'node' || name === 'loader' ? FOR_EVERYONE : 0o644);
+  for (const name of readdirSync(target)) chmodSync(join(target, name), PROGRAM.test(name) ? FOR_EVERYONE : 0o644);
   if (!isStandaloneAlready && !standalone) symlinkSync(process.execPath, join(target, 'node'));
 }
 
