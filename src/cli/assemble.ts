@@ -44,10 +44,10 @@ export async function assemble(
   const { subject, logger, terminationFile } = reporting;
   const warn = logger.warnOnce;
   const streams = planStreams(needsOutput(invocation), invocation.plan.isPool);
-  const { processes, output } = openBackend(context, invocation, streams, warn);
+  const { processes, output, channel } = openBackend(context, invocation, streams, warn);
   onOutput(output);
-  const sample = createSampler(settings, memoryLimitInBytes(settings), processes, output);
-  const hooks = openHooks(settings, command.environment, processes, output.fds.hooks);
+  const sample = createSampler(settings, memoryLimitInBytes(settings), processes, channel);
+  const hooks = openHooks(settings, command.environment, processes, channel.fds.hooks);
 
   let currentState = (): Readonly<State> => initialState();
   const status = (): Status => statusOf(currentState(), monotonicNow());
@@ -68,10 +68,11 @@ export async function assemble(
     metrics?.count(record);
     keepHeapSmall();
   };
-  const reporter = new Reporter(subject, output, { log: logger.log, archive, terminationFile, onRunEnded });
+  const reporter = new Reporter(subject, channel, { log: logger.log, archive, terminationFile, onRunEnded });
   const loop = new Loop(settings, initialState(history), {
     processes,
     output,
+    channel,
     hooks,
     sample,
     reporter,

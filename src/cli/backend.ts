@@ -11,7 +11,8 @@ import type { Invocation } from './settings.ts';
 
 export interface Backend {
   readonly processes: Processes;
-  readonly output: Output & Channel;
+  readonly output: Output;
+  readonly channel: Channel;
 }
 
 export function openBackend(
@@ -20,11 +21,14 @@ export function openBackend(
   streams: Streams,
   warn: Warn,
 ): Backend {
+  const setup = { prefix: '', redirectStderr: false, hasHooks: true };
   if (typeof addon !== 'string') {
     const output = new NativeOutput(addon, streams, warn);
+    const channel = output.open(setup);
     return {
       output,
-      processes: new NativeProcesses(addon, settings, command, [output.fds.stdout, output.fds.stderr], warn),
+      channel,
+      processes: new NativeProcesses(addon, settings, command, [channel.fds.stdout, channel.fds.stderr], warn),
     };
   }
   const lost = 'orphans are not reaped, real-time signals are not forwarded, and death by one reads as exit 0';
@@ -32,5 +36,6 @@ export function openBackend(
   const { PortableOutput } = require('../output/portable-output.ts') as typeof PortableOutputModule;
   const { PortableProcesses } = require('../process/portable-processes.ts') as typeof PortableProcessesModule;
   const output = new PortableOutput(streams, warn);
-  return { output, processes: new PortableProcesses(settings, command, streams, output) };
+  const channel = output.open(setup);
+  return { output, channel, processes: new PortableProcesses(settings, command, streams, channel) };
 }

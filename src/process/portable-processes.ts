@@ -12,7 +12,7 @@ import { toText, toTextMap } from '../system/launch.ts';
 import { ownDirectory, processTable, treesOf } from '../system/proc.ts';
 import { isTerminal } from '../system/stdio.ts';
 import type { Streams } from '../output/streams.ts';
-import type { PortableOutput } from '../output/portable-output.ts';
+import type { PortableChannel } from '../output/portable-channel.ts';
 
 const CAUGHT: readonly NodeJS.Signals[] = [
   'SIGHUP',
@@ -46,7 +46,7 @@ export class PortableProcesses implements Processes {
   readonly #settings: Settings;
   readonly #command: Command;
   readonly #streams: Streams;
-  readonly #output: PortableOutput;
+  readonly #output: PortableChannel;
   readonly #pending: number[] = [];
   #send: Send | null = null;
   #pid = 0;
@@ -54,7 +54,7 @@ export class PortableProcesses implements Processes {
   #group = 0;
   #killing = false;
 
-  constructor(settings: Settings, command: Command, streams: Streams, output: PortableOutput) {
+  constructor(settings: Settings, command: Command, streams: Streams, output: PortableChannel) {
     this.#settings = settings;
     this.#command = command;
     this.#streams = streams;

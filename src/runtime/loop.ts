@@ -13,7 +13,8 @@ import type { Reporter } from './reporter.ts';
 
 export interface World {
   readonly processes: Processes;
-  readonly output: Output & Channel;
+  readonly output: Output;
+  readonly channel: Channel;
   readonly hooks: Hooks | null;
   readonly sample: Sampler;
   readonly reporter: Reporter;
@@ -115,10 +116,10 @@ export class Loop {
   }
 
   #carryOut(effect: Effect): void {
-    const { processes, output, reporter, hooks, sample } = this.#world;
+    const { processes, channel, reporter, hooks, sample } = this.#world;
     switch (effect.type) {
       case 'spawn':
-        if (!output.paused) output.pause();
+        if (!channel.paused) channel.pause();
         reporter.beforeRun(this.#state);
         return processes.spawn(effect.run, effect.variables);
       case 'signal':
@@ -149,14 +150,14 @@ export class Loop {
   }
 
   readonly #onCleared = (): void => {
-    const { output } = this.#world;
-    const { tails, congested } = output.pause();
+    const { channel } = this.#world;
+    const { tails, congested } = channel.pause();
     this.send({ type: 'cleared', tails, congested });
-    if (congested) output.whenUncongested(() => this.send({ type: 'uncongested' }));
+    if (congested) channel.whenUncongested(() => this.send({ type: 'uncongested' }));
   };
 
   #settle(): void {
-    const { output, reporter, exit } = this.#world;
+    const { output, channel, reporter, exit } = this.#world;
     const result = this.#result;
     const notices = this.#notices;
     this.#notices = [];
@@ -166,7 +167,7 @@ export class Loop {
     if (this.#leaving === 'no') {
       this.#leaving = 'patiently';
       try {
-        if (!output.paused) output.pause();
+        if (!channel.paused) channel.pause();
         reporter.finish(this.#state, notices, result);
       } finally {
         output.whenDelivered(() => {
