@@ -1,3 +1,4 @@
+// Reads the limits of our cgroup, version 1 or 2. In each function, `root` is where / is.
 import { readFileSync } from 'node:fs';
 import { posix } from 'node:path';
 import { attempt } from './errors.ts';
@@ -5,48 +6,101 @@ import { attempt } from './errors.ts';
 // Version 1 spells "no limit" as the largest number that it can hold.
 const UNLIMITED_FROM = 2 ** 60;
 
+type Controller = 'memory' | 'cpu' | 'pids';
+
 interface Hierarchy {
-  readonly membership: RegExp;
-  readonly mount: RegExp;
-  readonly limitFile: string;
+  readonly version: 1 | 2;
+  /** Our cgroup comes first, then each ancestor that the mount shows. */
+  readonly directories: readonly string[];
 }
 
-const HIERARCHIES: readonly Hierarchy[] = [
-  {
-    membership: /^\d+:(?:[^:]*,)?memory(?:,[^:]*)?:(.*)$/m,
-    mount: / - cgroup \S+ (\S+,)?memory(,|$)/,
-    limitFile: 'memory.limit_in_bytes',
-  },
-  { membership: /^0::(.*)$/m, mount: / - cgroup2 /, limitFile: 'memory.max' },
-];
+function read(...path: readonly string[]): string {
+  return attempt(() => readFileSync(posix.join(...path), 'utf8')) ?? '';
+}
 
 function unescapeMountField(field: string): string {
   return field.replace(/\\([0-7]{3})/g, (_escape: string, octal: string) => String.fromCharCode(parseInt(octal, 8)));
 }
 
-/** The directories of our cgroup and of each ancestor that this mount shows. */
-function lineage(mountLine: string, cgroup: string): readonly string[] {
+function lineage(root: string, mountLine: string, cgroup: string): readonly string[] {
   const [, , , mountRoot = '/', mountPoint = '/'] = mountLine.split(' ').map(unescapeMountField);
   const inside = posix.relative(mountRoot, cgroup);
   const names = inside.startsWith('..') ? [] : inside.split('/').filter(Boolean);
-  return [mountPoint, ...names.map((_name, depth) => posix.join(mountPoint, ...names.slice(0, depth + 1)))];
+  const below = names.map((_name, up) => posix.join(root, mountPoint, ...names.slice(0, names.length - up)));
+  return [...below, posix.join(root, mountPoint)];
 }
 
-/** The tightest memory limit on this process, or undefined if there is none. `root` is where / is. */
-export function cgroupMemoryLimit(root: string = '/'): number | undefined {
-  const read = (path: string): string => attempt(() => readFileSync(posix.join(root, path), 'utf8')) ?? '';
-  const memberships = read('/proc/self/cgroup');
-  const mounts = read('/proc/self/mountinfo').split('\n');
-  const limits = HIERARCHIES.flatMap(({ membership, mount, limitFile }) => {
-    const cgroup = membership.exec(memberships)?.[1];
-    if (cgroup === undefined) return [];
-    const directories = mounts.filter((line) => mount.test(line)).flatMap((line) => lineage(line, cgroup));
-    const own = directories.map((directory) => Number(read(posix.join(directory, limitFile))));
-    // Version 1 also tells of ancestors that the mount hides.
-    const inherited = directories.map((directory) =>
-      Number(/^hierarchical_memory_limit (\d+)/m.exec(read(posix.join(directory, 'memory.stat')))?.[1]),
-    );
-    return [...own, ...inherited].filter((limit) => limit > 0 && limit < UNLIMITED_FROM);
-  });
+/** A controller belongs to version 1 if that has claimed it, and otherwise to version 2. */
+function findHierarchy(root: string, controller: Controller): Hierarchy {
+  const memberships = read(root, '/proc/self/cgroup');
+  const claimed = new RegExp(`^\\d+:(?:[^:]*,)?${controller}(?:,[^:]*)?:(.*)$`, 'm').exec(memberships)?.[1];
+  const version = claimed === undefined ? 2 : 1;
+  const cgroup = claimed ?? /^0::(.*)$/m.exec(memberships)?.[1];
+  if (cgroup === undefined) return { version, directories: [] };
+  const mount = version === 1 ? new RegExp(` - cgroup \\S+ (\\S+,)?${controller}(,|$)`) : / - cgroup2 /;
+  // A later mount may hide an earlier one.
+  const mounts = read(root, '/proc/self/mountinfo').split('\n').reverse();
+  return { version, directories: mounts.flatMap((line) => (mount.test(line) ? lineage(root, line, cgroup) : [])) };
+}
+
+const hierarchies = new Map<string, Hierarchy>();
+
+/** Limits change while we run, but the directories that hold them do not. */
+function hierarchyOf(root: string, controller: Controller): Hierarchy {
+  const key = `${controller} ${root}`;
+  const hierarchy = hierarchies.get(key) ?? findHierarchy(root, controller);
+  hierarchies.set(key, hierarchy);
+  return hierarchy;
+}
+
+const isLimit = (value: number): boolean => value > 0 && value < UNLIMITED_FROM;
+
+function tightest(values: readonly number[]): number | undefined {
+  const limits = values.filter(isLimit);
   return limits.length === 0 ? undefined : Math.min(...limits);
+}
+
+/** The tightest memory limit on this process, in bytes, or undefined if there is none. */
+export function cgroupMemoryLimit(root: string = '/'): number | undefined {
+  const { version, directories } = hierarchyOf(root, 'memory');
+  if (version === 2) return tightest(directories.map((directory) => Number(read(directory, 'memory.max'))));
+  return tightest(
+    directories.flatMap((directory) => [
+      Number(read(directory, 'memory.limit_in_bytes')),
+      // Version 1 also tells of ancestors that the mount hides.
+      Number(/^hierarchical_memory_limit (\d+)/m.exec(read(directory, 'memory.stat'))?.[1]),
+    ]),
+  );
+}
+
+/** The tightest CPU quota, in CPUs: 1.5 for `docker run --cpus 1.5`. */
+export function cgroupCpuQuota(root: string = '/'): number | undefined {
+  const { version, directories } = hierarchyOf(root, 'cpu');
+  return tightest(
+    directories.map((directory) => {
+      const [quota, period] =
+        version === 2
+          ? read(directory, 'cpu.max').split(' ')
+          : [read(directory, 'cpu.cfs_quota_us'), read(directory, 'cpu.cfs_period_us')];
+      return Number(quota) / Number(period);
+    }),
+  );
+}
+
+/** The limit on processes and threads that leaves the least room, and how many count against it now. */
+export function cgroupPidsLimit(root: string = '/'): { limit: number; used: number } | undefined {
+  const limits = hierarchyOf(root, 'pids').directories.flatMap((directory) => {
+    const limit = Number(read(directory, 'pids.max'));
+    return isLimit(limit) ? [{ limit, used: Number(read(directory, 'pids.current')) }] : [];
+  });
+  return limits.sort((a, b) => a.limit - a.used - (b.limit - b.used))[0];
+}
+
+/** The file whose `oom_kill` line counts the processes of our cgroup that the kernel has killed. */
+export function cgroupOomCounter(root: string = '/'): { path: string; announcesChanges: boolean } | undefined {
+  const { version, directories } = hierarchyOf(root, 'memory');
+  const [own] = directories;
+  if (own === undefined) return undefined;
+  const name = version === 2 ? 'memory.events' : 'memory.oom_control';
+  return { path: posix.join(own, name), announcesChanges: version === 2 };
 }
