@@ -1,12 +1,15 @@
 // Gathers the settings from flags, variables and the file.
+import type * as Os from 'node:os';
 import { readDocument, LARGEST_FILE } from '../config/document.ts';
 import { Findings, type RawText } from '../config/raw-setting.ts';
 import { OPTIONS } from '../config/options.ts';
-import { type Plan, planOfCommand } from '../config/plan.ts';
+import type { Plan } from '../config/plan.ts';
+import { completePrograms, draftOf } from '../config/program.ts';
 import { adaptDefaults, findContradictions } from '../config/reconcile.ts';
 import { type Layer, type Resolved, resolve } from '../config/resolve.ts';
 import { readVariables } from '../config/variables.ts';
 import type { Command } from '../process/command.ts';
+import { cgroupCpuQuota } from '../system/cgroup.ts';
 import { causeOf } from '../system/errors.ts';
 import { readStart } from '../system/files.ts';
 import { type Launch, toText, toTextMap } from '../system/launch.ts';
@@ -39,6 +42,10 @@ function isBareShell([program = '', ...rest]: readonly string[]): boolean {
   return isShell && rest.every((word) => /^-(-[\w-]+|[^c-]+)$/.test(word) && word !== '--command');
 }
 
+function countCpus(): number {
+  return cgroupCpuQuota() ?? (require('node:os') as typeof Os).availableParallelism();
+}
+
 export function readInvocation(launch: Launch, isCheck: boolean): Invocation {
   const findings = new Findings();
   const flags = readFlags(launch.arguments.map(toText), isCheck, findings);
@@ -59,6 +66,9 @@ export function readInvocation(launch: Launch, isCheck: boolean): Invocation {
   const settings = { ...adapted, cleanExitCodes: [...adapted.cleanExitCodes, ...added] };
   const origins = added.length > 0 ? { cleanExitCodes: '-e', ...resolved.origins } : resolved.origins;
   findContradictions({ settings, origins }, findings);
-  const plan = planOfCommand({ settings, origins }, command.arguments);
+  const isPool = settings.instances !== null || settings.overlap;
+  const main = draftOf('main', { settings, origins }, command.arguments, { isPool, countCpus });
+  const programs = completePrograms([main], '--instances', findings).filter(() => command.arguments.length > 0);
+  const plan = { settings, origins, isPool, programs, warnsOnReap: false, parentDeathSignal: null };
   return { settings, origins, plan, flags, command, findings, bareShellOnTerminal };
 }

@@ -4,7 +4,7 @@ import { ruleList } from './rules.ts';
 import { SIGINT, SIGQUIT, SIGTERM } from './signals.ts';
 import * as is from './syntaxes.ts';
 import { listOf, oneOf, optional, orWord, scalar, type ValueType } from './value-type.ts';
-import { waitTarget } from './wait-target.ts';
+import { waitTargets } from './wait-target.ts';
 
 export interface Option<T> {
   /** What stands for the value in the help. A switch has none. */
@@ -151,7 +151,7 @@ const starting = {
   ),
   waitFor: option(
     'TARGET',
-    listOf(waitTarget),
+    waitTargets,
     [],
     'Start no run until this `HOST:PORT` or URL accepts a connection, or this path exists. Repeatable',
   ),

@@ -42,24 +42,3 @@ export interface Plan extends Resolved {
   /** tini's `-p`. */
   readonly parentDeathSignal: number | null;
 }
-
-/** The plan for a command that was given on the command line. */
-export function planOfCommand(resolved: Resolved, commandArguments: readonly string[]): Plan {
-  const { instances, overlap, heartbeatFile } = resolved.settings;
-  const main: Program = {
-    ...resolved,
-    name: 'main',
-    label: null,
-    instances: typeof instances === 'number' ? instances : 1,
-    priority: DEFAULT_PRIORITY,
-    umask: null,
-    redirectStderr: false,
-    startsPaused: false,
-    group: null,
-    processNameOf: () => null,
-    commandOf: () => ({ arguments: commandArguments, variables: [], directory: null, heartbeatFile }),
-    objectionTo: () => null,
-  };
-  const isPool = instances !== null || overlap;
-  return { ...resolved, isPool, programs: [main], warnsOnReap: false, parentDeathSignal: null };
-}

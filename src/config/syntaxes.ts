@@ -160,5 +160,18 @@ export const shellCommand: Syntax<string> = someText('a shell command', (text) =
 // A YAML block ends in a line end that its author did not mean.
 export const outputText: Syntax<string> = someText('the text to look for', (text) => text.replace(/[\r\n]+$/, ''));
 export const anyText: Syntax<string> = someText('some text', (text) => text.trim());
-/** `USER[:GROUP]` */
-export const account: Syntax<string> = someText('a user', (text) => text.trim());
+
+const LARGEST_ID = 2 ** 32 - 2;
+
+/** `USER[:GROUP]`, as written: names are looked up only when runagain starts. */
+export const account: Syntax<string> = {
+  schema: WORD_OR_NUMBER,
+  print: (text) => text,
+  parse(text: string): string {
+    const parts = text.split(':').map((part) => part.trim());
+    if (parts.length > 2 || parts.some((part) => !/^[^\s\p{Cc},/-][^\s\p{Cc},/]*$/u.test(part))) {
+      throw new BadValue('is not USER[:GROUP]. Write it like www-data, www-data:www-data or 1000:1000');
+    }
+    return parts.map((part) => (/^\d[\d.e+]*$/i.test(part) ? parseWholeNumber(part, 0, LARGEST_ID) : part)).join(':');
+  },
+};

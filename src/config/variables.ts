@@ -4,7 +4,7 @@ import { nearest } from './nearest.ts';
 import { OPTION_KEYS, type OptionKey } from './options.ts';
 
 const CONFIG_VARIABLE = 'RUNAGAIN_CONFIG';
-const SET_FOR_CHILDREN = /^RUNAGAIN_(RUN|FAILURES|EXIT_CODE|OUTCOME)$/;
+const SET_FOR_CHILDREN = /^RUNAGAIN_(RUN|FAILURES|EXIT_CODE|OUTCOME|PROGRAM|INSTANCE)$/;
 // What Kubernetes injects for a Service named runagain or runagain-something.
 const SERVICE_LINK = /_(SERVICE_HOST|SERVICE_PORT(_\w+)?|PORT_\d+_(TCP|UDP|SCTP)(_PROTO|_PORT|_ADDR)?)$/;
 

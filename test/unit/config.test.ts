@@ -3,7 +3,7 @@ import { Ajv } from 'ajv';
 import { expect, test } from 'vitest';
 import { parse } from 'yaml';
 import { configSchema } from '../../src/config/schema.ts';
-import { DEFAULTS, read } from '../support/settings.js';
+import { DEFAULTS, read } from '../support/settings.ts';
 
 const CLEAN = `restart: on-failure
 maxRetries: 3
@@ -14,7 +14,7 @@ rules:
     action: Fail
     onExitCodes: {operator: In, values: [78]}
 `;
-const range = (code) => [{ from: code, to: code }];
+const range = (code: number) => [{ from: code, to: code }];
 const rule = {
   name: 'Bad',
   action: 'Fail',
@@ -31,7 +31,7 @@ const settings = {
   rules: [rule],
 };
 const EXPECTED = { settings, problems: [], warnings: [] };
-const utf16 = (text) => Buffer.from(text, 'utf16le');
+const utf16 = (text: string) => Buffer.from(text, 'utf16le');
 const json = JSON.stringify(parse(CLEAN), null, '\t');
 
 test.each(
@@ -68,12 +68,12 @@ test.each(
 
 test.each(
   Object.entries({
-    'as they are': (value) => value,
-    'in any letter case': (value) => value.toUpperCase().replace('BAD', 'Bad'),
-    'with spaces': (value) => `  ${value} `,
-    'with a final newline': (value) => `${value}\r\n`,
-    'in double quotes': (value) => `"${value}"`,
-    'in single quotes': (value) => `'${value}'`,
+    'as they are': (value: string) => value,
+    'in any letter case': (value: string) => value.toUpperCase().replace('BAD', 'Bad'),
+    'with spaces': (value: string) => `  ${value} `,
+    'with a final newline': (value: string) => `${value}\r\n`,
+    'in double quotes': (value: string) => `"${value}"`,
+    'in single quotes': (value: string) => `'${value}'`,
   }),
 )('variables %s give the same settings', (_form, dress) => {
   const values = {
@@ -127,42 +127,44 @@ const aliasBomb = Array.from(
 ).join('\n');
 
 test.each(
-  [
-    ['\nmaxRetrys: 1', /^c.yaml:2 .*Did you mean maxRetries\?/],
-    ['maxRetries: 1\nmax_retries: 2', /^c.yaml:2 .*duplicate key/],
-    ['{"hold": "never",\n"hold": "always"}', /^c.yaml:2 .*duplicate key/],
-    ['jitter: 0.1', /ambiguous. Write 10% or 0.1%/],
-    ['maxRetries: -1', /out of range/],
-    ['stopExitCode: 256', /out of range/],
-    ['timeout: 0', /out of range/],
-    ['listen: 70000', /out of range/],
-    ['stopOn: KILL', /cannot be sent/],
-    ['backoff: [1s, 2s]', /found a list/],
-    ['backoff: 2m\nbackoffMax: 1m', /^c.yaml:1 .*contradicts c.yaml:2/],
-    ['restartOn: TERM', /contradicts the default --stop-on/],
-    ['stopOn: HUP\nrewrite: "HUP:0"', /dropped signal/],
-    ['rewrite: ["HUP:USR1", "HUP:USR2"]', /two ways/],
-    ['rules: {action: Fail, exitCode: 0}', /never exits 0/],
-    ['rules: {action: Ignore, exitCode: 2}', /contradicts action Ignore/],
-    ['rules: {action: Ignore, onPodConditions: [{type: DisruptionTarget}]}', /does not see its pod's conditions/],
-    ['rules: {name: A}', /no action/],
-    ['rules: {action: Fail, onExitCodes: {operator: In, values: []}}', /no exit codes/],
-    ['rules: ["A:1:Fail", "A:2:Fail"]', /used twice/],
-    ['rules: ["1:1:Fail", ":2:Fail"]', /another rule's index/],
-    ['rules: bad-name:1:Fail', /cannot be part of a Kubernetes reason/],
-    [`rules: ${'A'.repeat(120)}:1:Fail`, /119 characters at most/],
-    ['rules: 78:Fail', /not NAME:CODES:ACTION/],
-    ['hold: [never', /^c.yaml:1: not valid YAML/],
-    ['RUNAGAIN_HOLD=never', /expected "key: value"/],
-    ['hold: never\n---\nhold: always', /second document/],
-    [Buffer.from('hold: \xe9', 'latin1'), /not UTF-8/],
-    ['#'.repeat(1024 * 1024 + 1), /larger than 1 MiB/],
-    [aliasBomb, /aliases expand/],
-    ['rules: &a [*a]', /no finished anchor/],
-    ['['.repeat(1_000_000), /nesting goes deeper/],
-    ['- '.repeat(500_000), /nesting goes deeper/],
-    [`stopOn: [${'1,'.repeat(500_000)}]`, /far more in it/],
-  ].map(([file, problem]) => ({ file, problem })),
+  (
+    [
+      ['\nmaxRetrys: 1', /^c.yaml:2 .*Did you mean maxRetries\?/],
+      ['maxRetries: 1\nmax_retries: 2', /^c.yaml:2 .*duplicate key/],
+      ['{"hold": "never",\n"hold": "always"}', /^c.yaml:2 .*duplicate key/],
+      ['jitter: 0.1', /ambiguous. Write 10% or 0.1%/],
+      ['maxRetries: -1', /out of range/],
+      ['stopExitCode: 256', /out of range/],
+      ['timeout: 0', /out of range/],
+      ['listen: 70000', /out of range/],
+      ['stopOn: KILL', /cannot be sent/],
+      ['backoff: [1s, 2s]', /found a list/],
+      ['backoff: 2m\nbackoffMax: 1m', /^c.yaml:1 .*contradicts c.yaml:2/],
+      ['restartOn: TERM', /contradicts the default --stop-on/],
+      ['stopOn: HUP\nrewrite: "HUP:0"', /dropped signal/],
+      ['rewrite: ["HUP:USR1", "HUP:USR2"]', /two ways/],
+      ['rules: {action: Fail, exitCode: 0}', /never exits 0/],
+      ['rules: {action: Ignore, exitCode: 2}', /contradicts action Ignore/],
+      ['rules: {action: Ignore, onPodConditions: [{type: DisruptionTarget}]}', /does not see its pod's conditions/],
+      ['rules: {name: A}', /no action/],
+      ['rules: {action: Fail, onExitCodes: {operator: In, values: []}}', /no exit codes/],
+      ['rules: ["A:1:Fail", "A:2:Fail"]', /used twice/],
+      ['rules: ["1:1:Fail", ":2:Fail"]', /another rule's index/],
+      ['rules: bad-name:1:Fail', /cannot be part of a Kubernetes reason/],
+      [`rules: ${'A'.repeat(120)}:1:Fail`, /119 characters at most/],
+      ['rules: 78:Fail', /not NAME:CODES:ACTION/],
+      ['hold: [never', /^c.yaml:1: not valid YAML/],
+      ['RUNAGAIN_HOLD=never', /expected "key: value"/],
+      ['hold: never\n---\nhold: always', /second document/],
+      [Buffer.from('hold: \xe9', 'latin1'), /not UTF-8/],
+      ['#'.repeat(1024 * 1024 + 1), /larger than 1 MiB/],
+      [aliasBomb, /aliases expand/],
+      ['rules: &a [*a]', /no finished anchor/],
+      ['['.repeat(1_000_000), /nesting goes deeper/],
+      ['- '.repeat(500_000), /nesting goes deeper/],
+      [`stopOn: [${'1,'.repeat(500_000)}]`, /far more in it/],
+    ] as const
+  ).map(([file, problem]) => ({ file, problem })),
 )('a file is refused with $problem', ({ file, problem }) => {
   expect(read({ file }).problems).toEqual([expect.stringMatching(problem)]);
 });

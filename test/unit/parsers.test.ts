@@ -4,19 +4,19 @@ import { Findings } from '../../src/config/raw-setting.ts';
 import { OPTIONS } from '../../src/config/options.ts';
 import { printRule } from '../../src/config/rules.ts';
 import * as is from '../../src/config/syntaxes.ts';
-import { listOf, scalar } from '../../src/config/value-type.ts';
-import { read, seeded } from '../support/settings.js';
+import { listOf, scalar, type ValueType } from '../../src/config/value-type.ts';
+import { read, seeded } from '../support/settings.ts';
 
-const [duration, size, signal] = [is.duration, is.sizeFrom(0), is.signal].map((syntax) => scalar(syntax));
 const codes = listOf(is.codeRange);
-const TYPES = { duration, size, signal, codes };
+const TYPES = { duration: scalar(is.duration), size: scalar(is.sizeFrom(0)), signal: scalar(is.signal), codes };
+type Kind = keyof typeof TYPES;
 
-function parse(type, text) {
+function parse(type: ValueType<unknown>, text: string): unknown {
   const findings = new Findings();
   return type.read({ where: 'here', text }, findings) ?? findings.problems.join('\n');
 }
 
-test.each([
+test.each<[Kind, Record<string, number>]>([
   [
     'duration',
     {
@@ -49,10 +49,10 @@ test.each([
 });
 
 test('a code list takes codes, ranges and signals', () => {
-  expect(codes.print(parse(codes, '0, 12,64 - 78 SIGTERM,RTMAX-1'))).toBe('0,12,64-78,143,191');
+  expect(codes.print(parse(codes, '0, 12,64 - 78 SIGTERM,RTMAX-1') as is.CodeRange[])).toBe('0,12,64-78,143,191');
 });
 
-test.each([
+test.each<[Kind, RegExp, string[]]>([
   ['duration', /ambiguous/, ['1,5s', '1,000']],
   ['duration', /not a duration/, ['1m30', '30s1m', '5 minutes', '1e3', 's', '0x10', 'Infinity']],
   ['duration', /negative|too long|too short/, ['-1s', '9999d', '0.1ms']],
@@ -65,13 +65,13 @@ test.each([
 });
 
 const code = fc.nat(255);
-const ranges = (minLength) =>
+const ranges = (minLength: number) =>
   fc.array(
     fc.tuple(code, code).map((ends) => ({ from: Math.min(...ends), to: Math.max(...ends) })),
     { minLength },
   );
 
-test.each([
+test.each<[Kind, fc.Arbitrary<unknown>]>([
   ['duration', fc.nat(3650 * 86_400).chain((seconds) => fc.constantFrom(seconds, seconds * 1000))],
   [
     'size',
@@ -80,7 +80,7 @@ test.each([
   ['signal', fc.integer({ min: 1, max: 64 })],
   ['codes', ranges(0)],
 ])('printing a %s and parsing it gives the same value', (kind, values) => {
-  const type = TYPES[kind];
+  const type: ValueType<unknown> = TYPES[kind];
   fc.assert(
     fc.property(values, (value) => {
       expect(parse(type, type.print(value))).toEqual(value);
@@ -90,7 +90,7 @@ test.each([
 });
 
 test('printing a rule and parsing it gives the same rule', () => {
-  const maybe = (values) => fc.option(values, { freq: 2 });
+  const maybe = <T>(values: fc.Arbitrary<T>) => fc.option(values, { freq: 2 });
   const rules = fc
     .record({
       name: fc.stringMatching(/^[A-Z][\w,:]{0,30}\d$/),
