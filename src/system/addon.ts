@@ -1,12 +1,18 @@
 // The bindings of src/native. A number below 0 is an errno.
 import type { DescriptorBindings } from './bindings/descriptors.ts';
 import type { LockBindings } from './bindings/locks.ts';
+import type { MemoryBindings } from './bindings/memory.ts';
 import type { OutputBindings } from './bindings/output.ts';
 import type { ProcessBindings } from './bindings/processes.ts';
 import type { SocketBindings } from './bindings/socket.ts';
 import { causeOf, systemError } from './errors.ts';
 
-export type Addon = DescriptorBindings & LockBindings & OutputBindings & ProcessBindings & SocketBindings;
+export type Addon = DescriptorBindings &
+  LockBindings &
+  MemoryBindings &
+  OutputBindings &
+  ProcessBindings &
+  SocketBindings;
 
 export function checked(result: number): number {
   if (result < 0) throw systemError(result);
