@@ -4,6 +4,7 @@ import { existsSync, readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { promisify } from 'node:util';
 import { ROOT } from './root.js';
+import { symbolProblem } from './symbols.js';
 
 const SOURCES = join(ROOT, 'src/native');
 const CROSS_COMPILERS = { x64: 'x86_64-linux-gnu-gcc', arm64: 'aarch64-linux-gnu-gcc' };
@@ -25,14 +26,16 @@ const sourcesIn = (folder) =>
 
 const ask = (compiler, question) => spawnSync(compiler, [question], { encoding: 'utf8' }).stdout?.trim();
 
-async function compile(compiler, args) {
-  await promisify(execFile)(compiler, [...COMMON, ...args]).catch((error) => {
-    console.error(error.stderr);
-    process.exit(1);
-  });
+function fail(message) {
+  console.error(message);
+  process.exit(1);
 }
 
-function buildFor(cpu, compiler, dist, library, sanitize) {
+async function compile(compiler, args) {
+  await promisify(execFile)(compiler, [...COMMON, ...args]).catch((error) => fail(error.stderr));
+}
+
+async function buildFor(cpu, compiler, dist, library, sanitize) {
   const addon = `addon-${cpu}.node`;
   const preload = sanitize ? `${addon} ${ask(compiler, '-print-file-name=libasan.so')}` : addon;
   const canLinkStatically = ask(compiler, '-print-file-name=libc.a').includes('/');
@@ -40,7 +43,7 @@ function buildFor(cpu, compiler, dist, library, sanitize) {
   const program = [...(canLinkStatically ? ['-static'] : []), '-s', '-ffunction-sections', '-Wl,--gc-sections'];
   const shared = [...SHARED, ...sourcesIn('common')];
   const keeper = [...(sanitize ? SANITIZERS : program), ...shared, ...sourcesIn('keeper')];
-  return Promise.all([
+  await Promise.all([
     sourcesIn('keeper').length > 0 && compile(compiler, [...keeper, '-o', join(library, `keeper-${cpu}`)]),
     compile(compiler, [
       ...program,
@@ -65,6 +68,8 @@ function buildFor(cpu, compiler, dist, library, sanitize) {
       join(library, addon),
     ]),
   ]);
+  const problem = !sanitize && symbolProblem(join(library, addon));
+  if (problem) fail(problem);
 }
 
 export function buildNative(dist, library, sanitize) {

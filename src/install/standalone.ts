@@ -1,15 +1,23 @@
 // Adds the running Node, its loader and its libraries, so that a copy needs nothing from the image.
-import { appendFileSync, copyFileSync } from 'node:fs';
+import { appendFileSync, copyFileSync, readFileSync, writeFileSync } from 'node:fs';
 import { basename, join } from 'node:path';
 import { Refusal } from '../system/errors.ts';
 import { licencesOf } from './licences.ts';
 
 const LOADER = /^ld-(linux|musl)/;
+const PRELOAD_FILE = '/etc/ld.so.preload';
+// Of the same length, and it cannot exist.
+const NO_PRELOAD_FILE = '/dev/null/.preload';
 
 /** Some distributions build Node to read parts of itself from fixed paths. Where those are missing, it aborts. */
 function externalParts(): readonly string[] {
   const defines: readonly string[] = process.config.target_defaults.defines ?? [];
   return defines.flatMap((define) => /^NODE_SHARED_BUILTIN_\w+=(.+)/.exec(define)?.[1] ?? []);
+}
+
+/** glibc's loader has no option to pass over this file, which names libraries that were built for the image's libc. */
+function withoutPreloadFile(loader: Buffer): Buffer {
+  return Buffer.from(loader.toString('latin1').replaceAll(PRELOAD_FILE, NO_PRELOAD_FILE), 'latin1');
 }
 
 export function addNode(target: string): void {
@@ -25,6 +33,8 @@ export function addNode(target: string): void {
   if (!loader)
     throw new Refusal(`cannot find the dynamic loader of ${process.execPath}. Use a dynamically linked Node`);
   copyFileSync(process.execPath, join(target, 'node'));
-  for (const path of loaded) copyFileSync(path, join(target, path === loader ? 'loader' : basename(path)));
-  appendFileSync(join(target, 'LICENCES.txt'), licencesOf(process.execPath, loaded));
+  for (const path of loaded) if (path !== loader) copyFileSync(path, join(target, basename(path)));
+  writeFileSync(join(target, 'loader'), withoutPreloadFile(readFileSync(loader)));
+  const change = `\nThe file "loader" is ${loader}, with any ${PRELOAD_FILE} in it changed to ${NO_PRELOAD_FILE}.\n`;
+  appendFileSync(join(target, 'LICENCES.txt'), change + licencesOf(process.execPath, loaded));
 }

@@ -1,5 +1,6 @@
 // The bindings of src/native. A number below 0 is an errno.
 import type { DescriptorBindings } from './bindings/descriptors.ts';
+import type { EnvironmentBindings } from './bindings/environment.ts';
 import type { LockBindings } from './bindings/locks.ts';
 import type { MemoryBindings } from './bindings/memory.ts';
 import type { OutputBindings } from './bindings/output.ts';
@@ -8,6 +9,7 @@ import type { SocketBindings } from './bindings/socket.ts';
 import { causeOf, systemError } from './errors.ts';
 
 export type Addon = DescriptorBindings &
+  EnvironmentBindings &
   LockBindings &
   MemoryBindings &
   OutputBindings &

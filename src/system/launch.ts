@@ -1,6 +1,7 @@
 // The arguments and environment that runagain was given. They are held as latin1 strings, one character a byte, so
 // that what is not UTF-8 reaches the command unchanged.
 import { closeSync, fstatSync } from 'node:fs';
+import type { EnvironmentBindings } from './bindings/environment.ts';
 import { readInto } from './files.ts';
 
 export type Bytes = string;
@@ -63,4 +64,13 @@ export function readLaunch(): Launch {
     earlySignal: Number(fromScript('SIGNAL')) || null,
     alteredByShell: original === '',
   };
+}
+
+/** Makes /proc/PID/environ hold the container's variables, where scripts look for them. Node keeps its own. */
+export function showEnvironment(addon: EnvironmentBindings, { environment }: Launch): void {
+  const room = addon.environmentRoom();
+  const variables = environment.map((entry) => `${entry}\0`).join('');
+  // The size is fixed, and an empty entry would upset `export` and `env`. Shells set `_` anew, so it does no harm.
+  const filler = variables.length === room ? '' : `${'_='.padEnd(room - variables.length - 1, '_')}\0`;
+  addon.showEnvironment(Buffer.from(variables + filler, 'latin1'));
 }

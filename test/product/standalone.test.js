@@ -1,5 +1,14 @@
 import { execFileSync } from 'node:child_process';
-import { chmodSync, cpSync, mkdirSync, mkdtempSync, readdirSync, readFileSync, renameSync } from 'node:fs';
+import {
+  chmodSync,
+  cpSync,
+  mkdirSync,
+  mkdtempSync,
+  readdirSync,
+  readFileSync,
+  renameSync,
+  writeFileSync,
+} from 'node:fs';
 import { basename, dirname, join } from 'node:path';
 import { expect, inject } from 'vitest';
 import { addBusybox, addFile, librariesOf, which } from '../kubernetes/support/roots.js';
@@ -129,6 +138,16 @@ test("a hook's environment has nothing of the launcher's either", async (context
   const result = await boot(muslRoot(context), argv, { variables: ['PATH=/bin'] }).ended;
   expect(result.lines).toContain('RUNAGAIN_RUN=1');
   expect(result.lines.filter((line) => /^(LD_|OPENSSL|NODE_|RUNAGAIN_LAUNCH)/.test(line))).toEqual([]);
+});
+
+test("the image's /etc/ld.so.preload is for the image's programs alone", async (context) => {
+  const root = emptyRoot(context);
+  mkdirSync(join(root, 'etc'));
+  writeFileSync(join(root, 'etc/ld.so.preload'), '/agent.so\n');
+  const input = 'void _exit(int); __attribute__((constructor)) static void load(void) { _exit(99); }';
+  execFileSync('cc', ['-shared', '-fPIC', '-xc', '-', '-o', join(root, 'agent.so')], { input });
+  const result = await boot(root, [LAUNCHER, ...TWICE, ...WHO]).ended;
+  expect([result.lines, result.code], result.stderr).toEqual([['1 0 1', '1 0 2'], 0]);
 });
 
 test('a hook in an image with no shell is refused, and the error says so', async (context) => {

@@ -45,6 +45,41 @@ static int save_launch(int argc, char **argv) {
   return saved;
 }
 
+#define PRIVATE_PREFIX "RUNAGAIN_LAUNCH_"
+
+// The bytes that the container's variables take. The npm command's script passes the originals as "=" and base64.
+static size_t environment_size(void) {
+  size_t size = 0;
+  const char *encoded = getenv(PRIVATE_PREFIX "ENVIRON");
+  if (encoded && *encoded == '=') {
+    for (; *encoded; encoded++) size += !strchr("=\n", *encoded);
+    return size * 3 / 4;
+  }
+  for (char **variable = environ; *variable; variable++)
+    if (strncmp(*variable, PRIVATE_PREFIX, strlen(PRIVATE_PREFIX)) != 0) size += strlen(*variable) + 1;
+  return size;
+}
+
+// /proc/1/environ shows the memory in which the kernel puts Node's variables. This pads them to the size of the
+// container's, which src/system/launch.ts then writes there. If they are the larger, it leaves room for a filler.
+static char **with_room(char **variables) {
+  enum { PIECE = 100000, SMALLEST = sizeof "_=" };  // the kernel takes no string over 128 KiB
+  size_t wanted = environment_size(), size = 0, count = 0;
+  for (; variables[count]; count++) size += strlen(variables[count]) + 1;
+  size_t missing = wanted >= size + SMALLEST ? wanted - size : 2 * SMALLEST;
+  char **padded = calloc(count + missing / PIECE + 2, sizeof *padded), *room = malloc(missing);
+  if (!padded || !room) return variables;
+  memcpy(padded, variables, count * sizeof *padded);
+  memset(room, '_', missing);
+  for (size_t piece; missing > 0; missing -= piece, room += piece) {
+    piece = missing >= PIECE + SMALLEST ? PIECE : missing;
+    room[1] = '=';
+    room[piece - 1] = '\0';
+    padded[count++] = room;
+  }
+  return padded;
+}
+
 int main(int argc, char **argv) {
   // The kernel drops what PID 1 does not handle, but keeps what it blocks.
   sigset_t all;
@@ -61,7 +96,8 @@ int main(int argc, char **argv) {
   char *search = join("LD_LIBRARY_PATH=", library), *inherited = getenv("LD_LIBRARY_PATH");
   if (inherited && *inherited && !standalone) search = join(search, join(":", inherited));  // this Node may need it
   bool preloadable = access(join(library, ADDON), R_OK) == 0 && !strpbrk(library, ":;");
-  char *environment[] = {launch, search, "OPENSSL_CONF=/dev/null", preloadable ? "LD_PRELOAD=" PRELOAD : NULL, NULL};
+  char *own[] = {launch, search, "OPENSSL_CONF=/dev/null", preloadable ? "LD_PRELOAD=" PRELOAD : NULL, NULL};
+  char **environment = preloadable ? with_room(own) : own;
 
   // No V8 flag belongs here: with any, Node cannot use the code cache of its own modules. After `--`, it reads no
   // option.
