@@ -52,6 +52,8 @@ function buildBundle(name, library, entry) {
     },
     footer: { js: '})' },
     define: { RUNAGAIN_VERSION: JSON.stringify(version) },
+    // Its default entry loads its parts in a way that a bundler cannot follow.
+    alias: { 'jsonc-parser': 'jsonc-parser/lib/esm/main.js' },
     plugins: [imports(name)],
     legalComments: 'none',
     minifyWhitespace: true,
