@@ -3,9 +3,10 @@ import { type Channel, CONGESTION_BYTES, type Cut, type RunLog, TAIL_BYTES } fro
 import { type Addon, checked } from '../system/addon.ts';
 import { systemError } from '../system/errors.ts';
 
-// The layout of `struct cut` in native/addon/output.c: five numbers, then three tails.
+// The layout of `struct cut` in native/addon/pump.h: five numbers, then three tails.
 const CUT = { logged: 0, backlog: 1, tailSizes: 2 };
 const TAILS_AT = 5 * Float64Array.BYTES_PER_ELEMENT;
+// One serves every channel, since it is read as soon as it is filled.
 const cut = Buffer.alloc(TAILS_AT + 3 * TAIL_BYTES);
 const cutNumbers = new Float64Array(cut.buffer);
 
@@ -19,47 +20,62 @@ export class NativeChannel implements Channel {
   readonly fds: Channel['fds'];
   paused = true;
   readonly #addon: Addon;
-  readonly #readNews: () => void;
+  readonly #onClose: () => void;
+  /** -1 once closed, because the addon gives the id to the next channel. */
+  #id: number;
   #log: RunLog | null = null;
-  onUncongested: (() => void) | null = null;
+  #onUncongested: (() => void) | null = null;
 
-  constructor(addon: Addon, fds: Channel['fds'], readNews: () => void) {
+  constructor(addon: Addon, id: number, fds: Channel['fds'], onClose: () => void) {
     this.#addon = addon;
+    this.#id = id;
     this.fds = fds;
-    this.#readNews = readNews;
+    this.#onClose = onClose;
   }
-
-  close(): void {}
 
   pause(): Cut {
     const unlogged: Buffer[] = [];
-    checked(this.#addon.pauseOutput(cut, unlogged));
+    checked(this.#addon.pauseChannel(this.#id, cut, unlogged));
     this.paused = true;
     const logged = cutNumbers[CUT.logged] ?? 0;
+    const tails = { stdout: tailOf(0), stderr: tailOf(1), hooks: tailOf(2) };
+    const congested = (cutNumbers[CUT.backlog] ?? 0) > CONGESTION_BYTES;
     if (logged < 0) this.#log?.fail(systemError(logged));
     else this.#log?.handBack(logged, unlogged);
     this.#log = null;
-    const tails = { stdout: tailOf(0), stderr: tailOf(1), hooks: tailOf(2) };
-    return { tails, congested: (cutNumbers[CUT.backlog] ?? 0) > CONGESTION_BYTES };
+    return { tails, congested };
   }
 
   resume(log: RunLog | null): void {
     this.paused = false;
     this.#log = log;
-    this.#addon.resumeOutput(log?.fd ?? -1, log?.capacity ?? 0);
+    this.#addon.resumeChannel(this.#id, log?.fd ?? -1, log?.capacity ?? 0);
   }
 
   measure(): Pick<Sample, 'printed' | 'taken' | 'pipeFull'> {
-    const [printed, taken, pipeFull] = this.#addon.measureOutput();
+    const [printed, taken, pipeFull] = this.#addon.measureChannel(this.#id);
     return { printed, taken, pipeFull: pipeFull === 1 };
   }
 
   whenUncongested(callback: () => void): void {
-    this.onUncongested = callback;
-    this.#readNews();
+    this.#onUncongested = callback;
+    this.readNews();
   }
 
-  failLog(errno: number): void {
-    this.#log?.fail(systemError(errno));
+  close(): void {
+    if (this.#id < 0) return;
+    this.pause(); // for what has been printed since the last one
+    this.#addon.closeChannel(this.#id);
+    this.#id = -1;
+    this.#onClose();
+  }
+
+  readNews(): void {
+    const onUncongested = this.#onUncongested;
+    const [backlog, logError] = this.#addon.checkChannel(this.#id, Number(onUncongested !== null));
+    if (logError) this.#log?.fail(systemError(logError));
+    if (!onUncongested || backlog > CONGESTION_BYTES) return;
+    this.#onUncongested = null;
+    onUncongested();
   }
 }

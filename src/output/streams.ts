@@ -30,3 +30,7 @@ export function warnOfLostOutput(warn: Warn, fd: number, error: unknown): void {
     `cannot write to ${name}: ${causeOf(error)}. The command goes on, and what is refused is dropped`,
   );
 }
+
+export function warnOfDroppedHookOutput(warn: Warn): void {
+  warn('hook.output.dropped', "stderr's reader is too far behind, so some of what hooks printed was dropped");
+}

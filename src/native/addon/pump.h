@@ -1,60 +1,160 @@
-// Copies output from our pipes (sources) to our stdout and stderr (sinks). Each sink has a thread of its own, so a
-// stalled reader blocks that thread and then the command, but never the supervisor or the other stream.
+// The pump copies output from our pipes (sources) to our stdout and stderr (sinks). Each sink has a thread of its own,
+// so a stalled reader blocks that thread and then the commands, but never the supervisor or the other stream.
+// A channel is the sources of one instance. Its lock comes before any other, and is never held while a reader is
+// awaited.
 #include <pthread.h>
 #include <stdatomic.h>
 #include <stdbool.h>
 
 #include "run_log.h"
 
-enum { TAIL_SIZE = 8192 };
+enum {
+  TAIL_SIZE = 8192,
+  BULK_SIZE = 16 * 1024,      // a source that holds this much at once is writing in bulk
+  TURN_SIZE = 64 * 1024,      // how much of its queue a sink writes before a source has a turn
+  LONGEST_LINE = 256 * 1024,  // without its newline
+  LONGEST_PREFIX = 4096,
+  BUFFER_SIZE = 1024 * 1024,  // holds all of a full pipe, so that no read ends in the middle of a write
+  HOOK_QUEUE_SIZE = 1024 * 1024,
+};
+
+enum stream { STDOUT_STREAM, STDERR_STREAM, HOOK_STREAM, STREAMS };
+enum author { BY_RUN, BY_HOOK, BY_SUPERVISOR, AUTHORS };
 
 struct piece {
   struct piece *next;
-  bool own;  // a log line of ours
+  struct source *source;  // NULL for a log line of ours
   size_t size;
   char bytes[];
 };
 
 struct sink {
-  int fd, wake;
-  bool is_pipe, is_file, mid_line;
+  int fd;
+  int ready;  // an epoll set of its sources and `wake`
+  int wake;
+  bool is_pipe, is_file;
+  bool mid_line;  // this and the buffer belong to the sink's thread
   char *buffer;
   pthread_mutex_t queue_lock;
   struct piece *first, *last;
-  atomic_bool busy;         // its thread holds bytes that are not written yet
-  atomic_size_t queued[2];  // bytes, indexed by piece.own
-  atomic_uint_fast64_t written;
+  atomic_uint_fast64_t pieces_queued, pieces_written;
+  atomic_size_t queued[AUTHORS];  // bytes
+  atomic_bool busy;               // its thread holds bytes that came from no queue, and are not written yet
+  atomic_uint_fast64_t written;   // or dropped
   atomic_int error;
 };
 
+// The channel's lock guards all that is not atomic. Only the supervisor's thread changes the first five.
 struct source {
-  int read_end, write_end;
+  struct channel *channel;
+  enum stream stream;
   struct sink *sink;  // NULL if this source is not open
-  bool recorded, bulk, enlarged, has_stage;
+  int read_end, write_end;
+  bool watched;      // false from being found readable while paused, until the channel resumes
+  uint64_t barrier;  // the sink must write this many pieces of its queue before it reads here again
+  uint64_t ticket;   // its place in the order in which the channel's sources came to hold output; 0 for none
+  bool bulk, enlarged, has_stage;
   int stage[2];  // a pipe that only we use
-  atomic_uint_fast64_t taken;
-  uint64_t ticket;  // its place in the order in which sources came to hold output; 0 for none
+  char *tail;
   size_t tail_size;
-  char tail[TAIL_SIZE];
+  struct piece *unfinished;  // the start of a line
+  atomic_uint_fast64_t bytes_read, written;
+  atomic_size_t queued;
+};
+
+// Used again after it is closed, and never freed, because a thread may still hold an event that points to it.
+struct channel {
+  int id;
+  bool open;
+  pthread_mutex_t lock;
+  struct source sources[STREAMS];
+  int arrivals;  // an epoll set, used only because it lists stdout and stderr in the order they became readable; or -1
+  uint64_t tickets;
+  struct run_log log;
+  char *prefix;
+  size_t prefix_size;
+  atomic_bool paused, report_drained;
+  bool has_news;  // this and the next are guarded by the news lock
+  struct channel *next_with_news;
 };
 
 struct pump {
   struct sink sinks[2];
-  struct source sources[3];
-  pthread_mutex_t capture_lock;  // held from reading a source until its tail and the log have the bytes
-  struct run_log log;
-  int arrivals;  // an epoll set, used only because it lists the recorded sources in the order they became readable
-  uint64_t tickets;
-  atomic_bool paused, report_idle;
-  int news;  // an eventfd, raised on an error and, if asked for, when a sink falls idle
+  bool whole_lines;
+  int news;  // an eventfd that wakes the supervisor
+  atomic_bool report_idle, dropped_hook_output;
 };
 
 extern struct pump pump;
 
-int pump_start(struct sink *sink);
-void pump_enqueue(struct sink *sink, struct piece *piece);
-size_t pump_unread(int pipe);
+// pump.c
+int pump_open(bool whole_lines);
+int pump_start(int fd, bool is_pipe, bool is_file);
+bool pump_is_idle(void);
 
-// These need the capture lock.
-struct source *pump_earliest(void);
-struct piece *pump_take(struct source *source);
+// news.c
+void news_raise(void);
+void news_raise_for(struct channel *channel);
+struct channel *news_next_channel(void);
+
+// sink.c
+struct sink *sink_of(int fd);
+void sink_write(struct sink *sink, struct source *source, const char *bytes, size_t size);
+void sink_await_room(struct sink *sink);
+double sink_progress(struct sink *sink);
+
+// queue.c
+struct piece *piece_new(struct source *source, size_t size);
+uint64_t queue_add(struct sink *sink, struct piece *piece);
+bool queue_own_line(const char *bytes, size_t size, size_t most_waiting);
+bool queue_write_some(struct sink *sink);
+void piece_write(struct sink *sink, struct piece *piece);
+
+// source.c. All but the first need the channel's lock.
+size_t pipe_unread(int pipe);
+int source_open(struct source *source, struct sink *sink);
+void source_close(struct source *source);
+void source_watch(struct source *source, bool watched);
+bool source_may_be_read(struct source *source);
+size_t source_read(struct source *source, int pipe, char *into, size_t most);
+struct piece *source_take(struct source *source);
+void source_log(struct source *source, const char *bytes, size_t size);
+void source_queue(struct source *source, struct piece *piece, bool ends_run);
+struct source *source_with_oldest_output(struct channel *channel);
+void source_log_older_output(struct source *source);
+
+// lines.c
+struct piece *lines_complete(struct source *source, struct piece *piece, bool ends_run);
+void lines_write_prefixed(struct sink *sink, struct piece *piece);
+
+// bulk.c. These need the channel's lock.
+void bulk_enlarge_pipes(struct source *source);
+bool bulk_pass_on(struct source *source);
+
+// hook_output.c
+int hook_output_start(void);
+void hook_output_written(void);
+
+// channel.c. Only the supervisor's thread calls these.
+struct cut {
+  double logged;   // or a negative errno
+  double backlog;  // how much of the channel's runs' output is queued
+  double tail_sizes[STREAMS];
+  char tails[STREAMS][TAIL_SIZE];
+};
+
+struct measure {
+  double printed, taken;
+  bool pipe_full;
+};
+
+typedef void unlogged_handler(void *context, const struct piece *piece);
+
+struct channel *channel_with_id(int id);
+int channel_open(const int destinations[STREAMS], const char *prefix, size_t prefix_size);
+void channel_close(struct channel *channel);
+void channel_pause(struct channel *channel, struct cut *cut, unlogged_handler *on_unlogged, void *context);
+void channel_resume(struct channel *channel, int log_fd, uint64_t log_capacity);
+size_t channel_backlog(struct channel *channel);
+int channel_log_error(struct channel *channel);
+struct measure channel_measure(struct channel *channel);

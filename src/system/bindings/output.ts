@@ -1,15 +1,34 @@
 type Flag = 0 | 1;
 
+/** Our stdout, our stderr, or 0 for no pipe. */
+export type Destination = 0 | 1 | 2;
+
 export interface OutputBindings {
-  openPump(): number;
+  /** Returns a descriptor that is readable when there is news. */
+  openPump(wholeLines: number): number;
   openSink(fd: 1 | 2, isPipe: number, isFile: number): number;
-  openSource(index: number, sink: 1 | 2, recorded: Flag): number;
+  /** Returns the channel's id and the write end of each pipe, or -1 where there is none. */
+  openChannel(
+    stdout: Destination,
+    stderr: Destination,
+    hooks: Destination,
+    prefix: Buffer,
+  ): [id: number, stdout: number, stderr: number, hooks: number];
+  closeChannel(id: number): void;
   /** Fills a `struct cut`, and puts in `unlogged` what the log has yet to be given. */
-  pauseOutput(cut: Buffer, unlogged: Buffer[]): number;
-  resumeOutput(logFd: number, capacity: number): void;
+  pauseChannel(id: number, cut: Buffer, unlogged: Buffer[]): number;
+  resumeChannel(id: number, logFd: number, capacity: number): void;
+  measureChannel(id: number): [printed: number, taken: number, pipeFull: Flag];
+  /** `reportDrained` makes it news when a stream of this channel has nothing queued any more. */
+  checkChannel(id: number, reportDrained: number): [backlog: number, logError: number];
+  /** Queues a line of our own, unless that many bytes of such lines are waiting already. */
   say(line: Buffer, mostWaiting: number): Flag;
-  measureOutput(): [printed: number, taken: number, pipeFull: Flag];
-  readNews(
-    reportIdle: number,
-  ): [idle: Flag, backlog: number, stdoutError: number, stderrError: number, logError: number];
+  readerProgress(): number;
+  readNews(): [stdoutError: number, stderrError: number, droppedHookOutput: Flag];
+  /** -1 if there is none. */
+  nextChannelWithNews(): number;
+  /** Whether all that was read has been written. From the first call on, it is news when a sink falls idle. */
+  awaitIdle(): Flag;
+  /** Ends the process without Node's reset of the standard streams, which aborts on a terminal that has hung up. */
+  exit(code: number): never;
 }
