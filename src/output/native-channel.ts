@@ -16,6 +16,11 @@ function tailOf(source: number): string {
   return size === 0 ? '' : cut.toString('utf8', start, start + size);
 }
 
+function handBack(log: RunLog, logged: number, unlogged: readonly Buffer[]): void {
+  if (logged < 0) log.fail(systemError(logged));
+  else log.handBack(logged, unlogged);
+}
+
 export class NativeChannel implements Channel {
   readonly fds: Channel['fds'];
   paused = true;
@@ -24,6 +29,7 @@ export class NativeChannel implements Channel {
   /** -1 once closed, because the addon gives the id to the next channel. */
   #id: number;
   #log: RunLog | null = null;
+  #isLogSuspended = false;
   #onUncongested: (() => void) | null = null;
 
   constructor(addon: Addon, id: number, fds: Channel['fds'], onClose: () => void) {
@@ -40,16 +46,30 @@ export class NativeChannel implements Channel {
     const logged = cutNumbers[CUT.logged] ?? 0;
     const tails = { stdout: tailOf(0), stderr: tailOf(1), hooks: tailOf(2) };
     const congested = (cutNumbers[CUT.backlog] ?? 0) > CONGESTION_BYTES;
-    if (logged < 0) this.#log?.fail(systemError(logged));
-    else this.#log?.handBack(logged, unlogged);
+    const log = this.#log;
     this.#log = null;
+    if (log && !this.#isLogSuspended) handBack(log, logged, unlogged);
     return { tails, congested };
   }
 
   resume(log: RunLog | null): void {
     this.paused = false;
     this.#log = log;
-    this.#addon.resumeChannel(this.#id, log?.fd ?? -1, log?.capacity ?? 0);
+    this.#isLogSuspended = false;
+    this.#addon.resumeChannel(this.#id, log?.fd ?? -1, log?.capacity ?? 0, log?.written ?? 0);
+    log?.lendTo?.({ suspend: () => this.#suspendLog(log), resume: () => this.#resumeLog(log) });
+  }
+
+  #suspendLog(log: RunLog): void {
+    if (log !== this.#log || this.#isLogSuspended) return;
+    this.#isLogSuspended = true;
+    handBack(log, this.#addon.swapLog(this.#id, -1, 0, 0), []);
+  }
+
+  #resumeLog(log: RunLog): void {
+    if (log !== this.#log) return;
+    this.#isLogSuspended = false;
+    this.#addon.swapLog(this.#id, log.fd, log.capacity, log.written ?? 0);
   }
 
   measure(): Pick<Sample, 'printed' | 'taken' | 'pipeFull'> {

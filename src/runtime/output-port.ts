@@ -2,10 +2,22 @@
 import type { Tails } from '../core/instance/state.ts';
 import type { Sample } from '../core/protocol.ts';
 
+/** A writer outside JavaScript. Both calls do nothing once it has left the log. */
+export interface LogBorrower {
+  /** Stops writing, and calls `handBack` or `fail`. */
+  suspend(): void;
+  /** Goes on, with the log's fields as they are now. */
+  resume(): void;
+}
+
 /** Where one run's output is kept. */
 export interface RunLog {
+  /** -1 while there is no file. */
   readonly fd: number;
   readonly capacity: number;
+  /** Where in the ring a writer starts. */
+  readonly written?: number;
+  lendTo?(borrower: LogBorrower): void;
   append(bytes: Buffer): void;
   /** Takes the file back from a writer outside JavaScript, with what that had yet to write. Touches no disk. */
   handBack(written: number, unwritten: readonly Buffer[]): void;

@@ -69,6 +69,13 @@ void channel_close(struct channel *channel) {
   pthread_mutex_unlock(&channel->lock);
 }
 
+// Returns how much the old log was given, or a negative errno.
+static double swap_log(struct channel *channel, struct run_log log) {
+  struct run_log old = channel->log;
+  channel->log = log;
+  return old.error ? -old.error : (double)old.written;
+}
+
 // Draws the line between two runs. So that it touches no disk, what the log still lacks goes to `on_unlogged`.
 void channel_pause(struct channel *channel, struct cut *cut, unlogged_handler *on_unlogged, void *context) {
   channel->paused = true;  // first, so that a sink's thread cannot keep winning the lock
@@ -84,15 +91,14 @@ void channel_pause(struct channel *channel, struct cut *cut, unlogged_handler *o
     cut->tail_sizes[source->stream] = source->tail_size;
     source->tail_size = 0;
   }
-  cut->logged = channel->log.error ? -channel->log.error : (double)channel->log.written;
+  cut->logged = swap_log(channel, (struct run_log){.fd = -1});
   cut->backlog = channel_backlog(channel);
-  channel->log = (struct run_log){.fd = -1};
   pthread_mutex_unlock(&channel->lock);
 }
 
-void channel_resume(struct channel *channel, int log_fd, uint64_t log_capacity) {
+void channel_resume(struct channel *channel, struct run_log log) {
   pthread_mutex_lock(&channel->lock);
-  channel->log = (struct run_log){.fd = log_fd, .capacity = log_capacity};
+  channel->log = log;
   channel->paused = false;
   for (struct source *source = channel->sources; source < channel->sources + STREAMS; source++) {
     // A single command's next run comes after all that is queued. In a pool, that could be another instance's flood.
@@ -100,6 +106,13 @@ void channel_resume(struct channel *channel, int log_fd, uint64_t log_capacity) 
     source_watch(source, true);
   }
   pthread_mutex_unlock(&channel->lock);
+}
+
+double channel_swap_log(struct channel *channel, struct run_log log) {
+  pthread_mutex_lock(&channel->lock);
+  double logged = swap_log(channel, log);
+  pthread_mutex_unlock(&channel->lock);
+  return logged;
 }
 
 int channel_log_error(struct channel *channel) {

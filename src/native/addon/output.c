@@ -7,6 +7,11 @@
 
 static struct channel *channel_argument(struct call *call) { return channel_with_id(int_argument(call, 0)); }
 
+static struct run_log log_arguments(struct call *call) {
+  return (struct run_log){
+      .fd = int_argument(call, 1), .capacity = number_argument(call, 2), .written = number_argument(call, 3)};
+}
+
 static napi_value open_pump(struct call *call) { return number(call, pump_open(int_argument(call, 0))); }
 
 static napi_value open_sink(struct call *call) {
@@ -49,8 +54,13 @@ static napi_value pause_channel(struct call *call) {
 
 static napi_value resume_channel(struct call *call) {
   struct channel *channel = channel_argument(call);
-  if (channel) channel_resume(channel, int_argument(call, 1), number_argument(call, 2));
+  if (channel) channel_resume(channel, log_arguments(call));
   return NULL;
+}
+
+static napi_value swap_log(struct call *call) {
+  struct channel *channel = channel_argument(call);
+  return number(call, channel ? channel_swap_log(channel, log_arguments(call)) : -EINVAL);
 }
 
 static napi_value measure_channel(struct call *call) {
@@ -98,6 +108,7 @@ const struct binding output_bindings[] = {{"openPump", open_pump},
                                           {"closeChannel", close_channel},
                                           {"pauseChannel", pause_channel},
                                           {"resumeChannel", resume_channel},
+                                          {"swapLog", swap_log},
                                           {"measureChannel", measure_channel},
                                           {"checkChannel", check_channel},
                                           {"say", say},

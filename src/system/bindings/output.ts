@@ -17,7 +17,9 @@ export interface OutputBindings {
   closeChannel(id: number): void;
   /** Fills a `struct cut`, and puts in `unlogged` what the log has yet to be given. */
   pauseChannel(id: number, cut: Buffer, unlogged: Buffer[]): number;
-  resumeChannel(id: number, logFd: number, capacity: number): void;
+  resumeChannel(id: number, logFd: number, capacity: number, written: number): void;
+  /** Changes the log in the middle of a run. Returns how much the old one was given. */
+  swapLog(id: number, logFd: number, capacity: number, written: number): number;
   measureChannel(id: number): [printed: number, taken: number, pipeFull: Flag];
   /** `reportDrained` makes it news when a stream of this channel has nothing queued any more. */
   checkChannel(id: number, reportDrained: number): [backlog: number, logError: number];
