@@ -5,10 +5,20 @@ import { print } from '../system/stdio.ts';
 import type { Context } from './context.ts';
 import { perform, subcommand } from './subcommand.ts';
 
+const EXAMPLE = `
+Example:
+  runagain install /opt/runagain --standalone
+
+Then, in a Dockerfile:
+  COPY --from=build /opt/runagain /opt/runagain
+  ENV PATH=$PATH:/opt/runagain
+  ENTRYPOINT ["/opt/runagain/runagain", "--"]`;
+
 export function execute(context: Context): Promise<number> {
   const command = subcommand('install', 'Write DIR/runagain, to be an ENTRYPOINT, and all that it needs.')
     .argument('<DIR>')
-    .option('--standalone', 'Add Node and its libraries, so that DIR runs in any Linux image of this CPU');
+    .option('--standalone', 'Add Node, for an image that has none')
+    .addHelpText('after', EXAMPLE);
   return perform(command, context, EXIT_OWN_FAULT, () => {
     const { addon, library } = context;
     const [directory = ''] = command.args;
