@@ -12,16 +12,45 @@ const LIBRARIES = Object.keys(dependencies).filter((name) => name !== 'fastest-l
 // What a library requires at once but uses only for features that we leave alone. Each costs start-up time and memory.
 const RARELY_USED = {
   commander: ['node:child_process'],
-  pino: ['thread-stream'],
   'prom-client': ['node:cluster', 'node:https', 'node:zlib'],
 };
+
+// What a library requires for features that we never use. An empty function takes the place of each. pino only formats
+// our lines: its writers and transports would bring in Node's streams, assert and worker threads.
+const NEVER_USED = {
+  pino: [
+    'sonic-boom',
+    'on-exit-leak-free',
+    'node:worker_threads',
+    '@pinojs/redact',
+    'pino-std-serializers',
+    './transport',
+    './lib/transport',
+    './lib/multistream',
+    './lib/caller',
+  ],
+};
+
+const fullName = (path) => (isBuiltin(path) && !path.startsWith('node:') ? `node:${path}` : path);
+
+function leaveOut(names) {
+  return {
+    name: 'leave out',
+    setup(bundler) {
+      bundler.onResolve({ filter: /./ }, ({ path }) =>
+        names.includes(fullName(path)) ? { path: 'unused', namespace: 'unused' } : undefined,
+      );
+      bundler.onLoad({ filter: /./, namespace: 'unused' }, () => ({ contents: 'module.exports = function () {};' }));
+    },
+  };
+}
 
 function imports(bundle) {
   return {
     name: 'imports',
     setup(bundler) {
       bundler.onResolve({ filter: /^[^./]/ }, ({ path, namespace }) => {
-        const name = isBuiltin(path) && !path.startsWith('node:') ? `node:${path}` : path;
+        const name = fullName(path);
         if (namespace !== 'deferred' && RARELY_USED[bundle]?.includes(name))
           return { path: name, namespace: 'deferred' };
         return isBuiltin(name) || (bundle === 'main' && LIBRARIES.includes(name))
@@ -54,7 +83,7 @@ function buildBundle(name, library, entry) {
     define: { RUNAGAIN_VERSION: JSON.stringify(version) },
     // Its default entry loads its parts in a way that a bundler cannot follow.
     alias: { 'jsonc-parser': 'jsonc-parser/lib/esm/main.js' },
-    plugins: [imports(name)],
+    plugins: [...(NEVER_USED[name] ? [leaveOut(NEVER_USED[name])] : []), imports(name)],
     legalComments: 'none',
     minifyWhitespace: true,
     minifySyntax: true,

@@ -41,11 +41,34 @@ test('log lines have the promised fields, and text is one line each', async () =
   const common = { name: 'runagain', time: expect.stringMatching(/^\d{4}-.*Z$/), msg: expect.any(String) };
   const ended = { event: 'run.ended', run: 1, outcome: 'failed', exitCode: 3, signal: null, delayMs: null };
   expect(log).toEqual([
-    { ...common, ...ended, level: 'warn', durationMs: expect.any(Number) },
-    { ...common, level: 'error', event: 'finished', reason: 'Failed', exitCode: 3 },
+    { ...common, ...ended, level: 'warn', severity: 'WARNING', durationMs: expect.any(Number) },
+    { ...common, level: 'error', severity: 'ERROR', event: 'finished', reason: 'Failed', exitCode: 3 },
   ]);
   const text = await run('--restart never --log-format text', 'exit 0');
   expect(text.stderr).toMatch(/^runagain: run 1 exited with code 0 after \S+\nrunagain: Completed: .*\n$/);
+});
+
+test('every log line begins with its level, and has the severity that Google Cloud Logging reads', async () => {
+  const { stderr } = await run('--max-retries 0 --log-level debug', 'exit $((RUNAGAIN_RUN - 1))');
+  const starts = new Set(
+    stderr
+      .trim()
+      .split('\n')
+      .map((line) => line.split(',"time"')[0]),
+  );
+  expect([...starts]).toEqual([
+    '{"level":"debug","severity":"DEBUG"',
+    '{"level":"info","severity":"INFO"',
+    '{"level":"warn","severity":"WARNING"',
+    '{"level":"error","severity":"ERROR"',
+  ]);
+});
+
+test('--log-level leaves out the lines below it, in both formats', async () => {
+  const script = 'exit $((RUNAGAIN_RUN - 1))';
+  const options = '--max-retries 0 --log-level';
+  expect((await run(`${options} warn`, script)).log.map(({ level }) => level)).toEqual(['warn', 'error']);
+  expect((await run(`${options} error --log-format text`, script)).stderr).toMatch(/^runagain: error: .*\n$/);
 });
 
 test('a line of 1 GiB does not grow the supervisor', async () => {
