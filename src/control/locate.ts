@@ -1,14 +1,14 @@
 // Finds the supervisor that `status` and `logs` are asked about.
-import { constants } from 'node:fs';
+import { constants, realpathSync } from 'node:fs';
 import { resolve } from 'node:path';
-import { afterDeath, type Status } from '../report/status.ts';
+import { afterDeath } from '../report/status.ts';
 import { attempt, Refusal } from '../system/errors.ts';
 import { withFile } from '../system/files.ts';
 import { isOurOwn } from '../store/claim.ts';
 import { defaultDirectory, fallbackDirectory } from '../store/default-directory.ts';
 import { lockPath, statePath } from '../store/layout.ts';
 import type { Locks } from '../store/locks.ts';
-import { describeNewer, readState, type Stored } from '../store/state-file.ts';
+import { describeNewer, peekState, readState, type Stored } from '../store/state-file.ts';
 import { type Answer, ask, isOfThisContainer, socketsHere } from './status-socket.ts';
 
 export function isInUse(directory: string, locks: Locks): boolean {
@@ -16,7 +16,7 @@ export function isInUse(directory: string, locks: Locks): boolean {
   return attempt(() => withFile(lockPath(directory), flags, (fd) => locks.isHeld(fd))) ?? false;
 }
 
-export function storedIn(directory: string): Stored {
+function storedIn(directory: string): Stored {
   const reading = readState(directory);
   switch (reading.kind) {
     case 'stored':
@@ -30,15 +30,33 @@ export function storedIn(directory: string): Stored {
   }
 }
 
-async function statusIn(directory: string, locks: Locks): Promise<Status> {
-  const inUse = isInUse(directory, locks);
-  const { status, socket } = storedIn(directory);
-  if (!inUse) return afterDeath(status);
-  const answer = socket === null ? 'unreachable' : await ask(socket);
-  if (answer === 'silent') return { ...status, live: false, ready: false };
-  if (answer !== 'unreachable') return answer.status;
-  // It has just died, or it runs in another network namespace, where only its lock vouches for it.
-  return isInUse(directory, locks) ? status : afterDeath(storedIn(directory).status);
+/** Where the directory's supervisor answers. Undefined if it holds no state that this release may read. */
+function socketOf(directory: string): string | null | undefined {
+  const peek = attempt(() => peekState(directory));
+  const socket = peek?.kind === 'present' ? peek.fields.socket : undefined;
+  return typeof socket === 'string' || socket === null ? socket : undefined;
+}
+
+/** On a full disk, a supervisor cannot write down where it answers. */
+async function askWhoHas(directory: string): Promise<Answer | undefined> {
+  const real = (path: string): string => attempt(() => realpathSync(path)) ?? path;
+  const answers = await Promise.all(socketsHere().map(ask));
+  return answers
+    .filter((each) => typeof each === 'object')
+    .find(({ stateDir }) => stateDir !== null && real(stateDir) === real(directory));
+}
+
+async function answerIn(stateDir: string, locks: Locks): Promise<Answer> {
+  const inUse = isInUse(stateDir, locks);
+  const socket = socketOf(stateDir);
+  const asked = inUse && socket ? await ask(socket) : 'unreachable';
+  const answer = asked === 'unreachable' && (inUse || socket === undefined) ? await askWhoHas(stateDir) : asked;
+  if (typeof answer === 'object') return { ...answer, stateDir };
+  // It may have just died, or run in another network namespace, where only its lock vouches for it.
+  const isAlive = inUse && isInUse(stateDir, locks);
+  const { status } = storedIn(stateDir);
+  if (!isAlive) return { status: afterDeath(status), stateDir };
+  return { status: answer === 'silent' ? { ...status, live: false, ready: false } : status, stateDir };
 }
 
 export interface Hints {
@@ -50,23 +68,19 @@ export interface Hints {
 }
 
 export async function locate({ named, fallback, temporaryDirectory }: Hints, locks: Locks): Promise<Answer> {
-  const answerFrom = async (stateDir: string): Promise<Answer> => ({
-    status: await statusIn(stateDir, locks),
-    stateDir,
-  });
-  if (named !== undefined) return answerFrom(resolve(named));
+  if (named !== undefined) return answerIn(resolve(named), locks);
 
   const ownDefaults = [defaultDirectory(temporaryDirectory), fallbackDirectory()].filter(isOurOwn);
   const likely = [...(fallback === undefined ? [] : [resolve(fallback)]), ...ownDefaults].filter(
-    (directory) => attempt(() => readState(directory).kind) === 'stored',
+    (directory) => socketOf(directory) !== undefined,
   );
   // The containers of a pod may share /tmp.
-  const inUse = likely.find((directory) => isInUse(directory, locks) && isOfThisContainer(storedIn(directory).socket));
-  if (inUse) return answerFrom(inUse);
+  const inUse = likely.find((directory) => isInUse(directory, locks) && isOfThisContainer(socketOf(directory) ?? null));
+  if (inUse) return answerIn(inUse, locks);
   const answers = await Promise.all(socketsHere().map(ask));
   const answer = answers.find((each) => typeof each === 'object');
   if (answer) return answer;
   if (answers.includes('silent')) throw new Refusal('the supervisor in this container is not answering');
-  if (likely[0]) return answerFrom(likely[0]);
+  if (likely[0]) return answerIn(likely[0], locks);
   throw new Refusal('no supervisor runs in this container. To read what one has left, give its --state-dir');
 }

@@ -27,6 +27,8 @@ export interface Archive {
   /** Called after each start and each end. */
   prune(): void;
   save(snapshot: Snapshot): void;
+  /** The most memory that the kept logs may come to hold: 0 unless they are on tmpfs. It opens the directory. */
+  tmpfsBytes(): number;
 }
 
 export interface TerminationFile {

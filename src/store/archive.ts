@@ -1,135 +1,177 @@
-// Keeps the state directory. No fault here reaches the command: it costs one warning, and we try again next time.
-import { closeSync } from 'node:fs';
-import type { Settings } from '../config/options.ts';
-import { type KeptRun, prune, sizeOfOneLog } from '../core/retention.ts';
-import type { RunIdentity, RunRecord, StreakEnds } from '../core/instance/state.ts';
-import { toPublic } from '../report/status.ts';
+// Keeps the state directory. No fault here reaches the command: it costs one warning, and we try again.
+import type { Plan } from '../config/plan.ts';
+import type { InstanceName, RunIdentity, RunRecord, StreakEnds } from '../core/instance/state.ts';
+import { defaultSizeOnTmpfs } from '../core/log-sizes.ts';
+import { Retention } from '../core/retention.ts';
 import type { RunLog } from '../runtime/output-port.ts';
 import type { Warn } from '../runtime/ports.ts';
-import type { Archive, Snapshot } from '../runtime/store-port.ts';
+import type { Archive, Pause, Snapshot } from '../runtime/store-port.ts';
+import { cgroupMemoryLimit } from '../system/cgroup.ts';
 import { causeOf, codeOf } from '../system/errors.ts';
-import { type Claim, claim, wasDeleted } from './claim.ts';
-import { logPath } from './layout.ts';
-import type { Locks } from './locks.ts';
-import { LogWriter, trimLog } from './log-file.ts';
+import type { Directory } from './directory.ts';
+import { fingerprintOf, isOfVersion1 } from './fingerprint.ts';
+import { KeptLogs } from './kept-logs.ts';
+import { statePath } from './layout.ts';
+import { writePauses } from './pauses-file.ts';
 import type { Inheritance } from './recover.ts';
-import { remove } from './safe-files.ts';
-import { FORMAT_VERSION, type HeldSuccess, writeState } from './state-file.ts';
+import { isOutOfRoom, writeJson } from './safe-files.ts';
+import { type HeldSuccess, NEWEST_VERSION, type Stored } from './state-file.ts';
 
 export interface ArchiveSetup {
-  readonly settings: Settings;
-  readonly locks: Locks;
+  readonly plan: Plan;
   readonly warn: Warn;
   readonly inheritance: Inheritance;
+  readonly pauses: readonly Pause[];
   /** Called when the directory is first needed. */
-  readonly open: () => Claim | null;
-  readonly fingerprint: () => string;
+  readonly open: () => Directory | null;
   readonly socket: string | null;
   readonly terminal: boolean;
 }
 
+interface Opened {
+  readonly directory: Directory;
+  readonly logs: KeptLogs;
+}
+
+// No event tells that a disk has room again. The timer runs only while something waits for that.
+const RETRY_MS = 1000;
+const PAGE_BYTES = 4096;
+
+const overlaps = ({ programs }: Plan): boolean => programs.some(({ settings }) => settings.overlap);
+
+const withTime = <T extends { startedAt: number }>(run: T): Omit<T, 'startedAt'> & { startedAt: string } => ({
+  ...run,
+  startedAt: new Date(run.startedAt).toISOString(),
+});
+
+function instancesOf({ programs, isPool }: Plan): readonly Partial<InstanceName>[] {
+  if (!isPool) return [{}];
+  return programs.flatMap(({ name, instances }) =>
+    Array.from({ length: instances }, (_none, instance) => ({ program: name, instance })),
+  );
+}
+
+function retentionFor({ plan, inheritance }: ArchiveSetup, directory: Directory): Retention {
+  const { keepRuns, logMaxSize: usual } = plan.settings;
+  const isLowered = !plan.origins.logMaxSize && directory.isInMemory;
+  const logMaxSize = isLowered ? defaultSizeOnTmpfs(usual, cgroupMemoryLimit()) : usual;
+  const retention = new Retention({ keepRuns, logMaxSize, overlap: overlaps(plan) }, []);
+  const streaks = new Map(inheritance.streaks.map((streak) => [streak.last, streak]));
+  for (const run of inheritance.kept) retention.end(run, streaks.get(run.record.run) ?? null);
+  retention.setInstances(instancesOf(plan));
+  return retention;
+}
+
 export class DirectoryArchive implements Archive {
   readonly #setup: ArchiveSetup;
-  #claim: Claim | null | undefined;
-  #kept: readonly KeptRun[];
-  #log: LogWriter | null = null;
-  #streak: StreakEnds | null;
+  #opened: Opened | null | undefined;
+  #unsaved: Snapshot | null = null;
+  #savedPauses: string;
+  #willRetry = false;
 
   constructor(setup: ArchiveSetup) {
     this.#setup = setup;
-    this.#kept = setup.inheritance.kept;
-    this.#streak = setup.inheritance.history.streakEnds;
+    this.#savedPauses = JSON.stringify([0, setup.pauses]);
   }
 
   get directory(): string | null {
-    return this.#claim?.directory ?? null;
+    return this.#opened?.directory.path ?? null;
   }
 
-  openLog({ run }: RunIdentity): RunLog | null {
-    this.#use((directory) => {
-      this.#log = new LogWriter(logPath(directory, run), sizeOfOneLog(this.#setup.settings), this.#onError);
-    });
-    return this.#log?.failed ? null : this.#log;
+  openLog(run: RunIdentity): RunLog | null {
+    return this.#open()?.logs.open(run) ?? null;
   }
 
   closeLog(record: RunRecord, extra: string, streak: StreakEnds | null): void {
-    this.#streak = streak;
-    if (!this.#log && extra !== '') this.openLog(record);
-    const size = this.#log?.close(extra) ?? 0;
-    this.#log = null;
-    if (this.#claim !== null) this.#kept = [...this.#kept, { record, size }];
+    this.#open()?.logs.close(record, extra, streak);
   }
 
   prune(): void {
-    const { drop, trim } = prune(this.#setup.settings, this.#kept, this.#streak, this.#log !== null);
-    if (drop.length === 0 && trim.length === 0) return;
-    // A size of 0 means that we made no file, so whatever has that name is not ours.
-    const files = this.#kept.filter(({ record, size }) => size > 0 && drop.includes(record.run));
-    this.#kept = this.#kept
-      .filter(({ record }) => !drop.includes(record.run))
-      .map((kept) => ({ ...kept, size: trim.find(({ run }) => run === kept.record.run)?.size ?? kept.size }));
-    this.#use((directory) => {
-      for (const { record } of files) remove(logPath(directory, record.run));
-      for (const { run, size } of trim) this.#trim(directory, run, size);
-    });
+    this.#open()?.logs.prune();
   }
 
-  save({ status, streak, success }: Snapshot): void {
-    const { socket, terminal } = this.#setup;
-    this.#use((directory, named) => {
-      const heldSuccess = named ? this.#heldSuccess(success) : null;
-      const kept = this.#kept.map(({ record }) => toPublic(record));
-      const stored = {
-        version: FORMAT_VERSION,
-        status,
-        kept,
-        streak,
-        heldSuccess,
-        socket,
-        terminal,
-      } as const;
-      writeState(directory, stored, heldSuccess !== null);
-    });
+  tmpfsBytes(): number {
+    const opened = this.#open();
+    if (!opened?.directory.isInMemory) return 0;
+    const { mostBytes, mostFiles } = opened.logs.retention;
+    return mostBytes + mostFiles * PAGE_BYTES;
+  }
+
+  save(snapshot: Snapshot): void {
+    const opened = this.#open();
+    if (!opened) return;
+    const { directory, logs } = opened;
+    const { instances } = snapshot.status;
+    if (this.#setup.plan.isPool && instances.length > 0) logs.retention.setInstances(instances);
+    this.#unsaved = snapshot;
+    if (!directory.hold()) return this.#retryLater();
+    // State comes before logs: a success that is not saved is work that will be done again.
+    let steps: Generator<void> | undefined;
+    do {
+      try {
+        this.#write(opened, snapshot);
+        this.#unsaved = null;
+      } catch (error) {
+        if (codeOf(error) === undefined) throw error;
+        this.#onError(error);
+        if (!isOutOfRoom(error)) return;
+      }
+    } while (this.#unsaved && !(steps ??= logs.makeRoom()).next().done);
+  }
+
+  #open(): Opened | null {
+    if (this.#opened !== undefined) return this.#opened;
+    const directory = this.#setup.open();
+    const logs = directory && new KeptLogs(directory, retentionFor(this.#setup, directory), this.#onError);
+    this.#opened = directory && logs && { directory, logs };
+    return this.#opened;
+  }
+
+  #write({ directory, logs }: Opened, { status, streak, success, running, pauses }: Snapshot): void {
+    const { plan, socket, terminal } = this.#setup;
+    const pausesNow = JSON.stringify([directory.claims, pauses]);
+    if (directory.named && pausesNow !== this.#savedPauses) writePauses(directory.path, pauses);
+    this.#savedPauses = pausesNow;
+
+    const heldSuccess = directory.named ? this.#heldSuccess(success) : null;
+    const kept = logs.retention.kept.map(({ record }) => withTime(record));
+    const pool = plan.isPool
+      ? { overlap: overlaps(plan), running: running.map(withTime), streaks: logs.retention.streaks }
+      : undefined;
+    const isNew =
+      pool || kept.some(({ program }) => program !== undefined) || (heldSuccess && !isOfVersion1(heldSuccess.command));
+    const stored: Stored = {
+      version: isNew ? NEWEST_VERSION : 1,
+      status,
+      kept,
+      streak,
+      heldSuccess,
+      socket,
+      terminal,
+      pool,
+    };
+    writeJson(directory.path, statePath(directory.path), stored, heldSuccess !== null);
   }
 
   #heldSuccess(success: Snapshot['success']): HeldSuccess | null {
-    const { inheritance, fingerprint } = this.#setup;
-    return success === 'as before'
-      ? inheritance.heldSuccess
-      : success && { command: fingerprint(), reason: success.reason };
+    const { inheritance, plan } = this.#setup;
+    if (success === 'as before') return inheritance.heldSuccess;
+    return success && { command: fingerprintOf(plan), reason: success.reason };
   }
 
-  #trim(directory: string, run: number, size: number): void {
-    try {
-      trimLog(directory, logPath(directory, run), size);
-    } catch (error) {
-      remove(logPath(directory, run)); // with no room for a copy, the bound matters more than the lines
-      if (codeOf(error) !== 'ENOENT') this.#onError(error);
-    }
-  }
-
-  #use(action: (directory: string, named: boolean) => void): void {
-    if (this.#claim === undefined) this.#claim = this.#setup.open();
-    if (this.#claim && wasDeleted(this.#claim) && !this.#reclaim(this.#claim)) return;
-    try {
-      if (this.#claim) action(this.#claim.directory, this.#claim.named);
-    } catch (error) {
-      if (codeOf(error) === undefined) throw error;
-      this.#onError(error);
-    }
-  }
-
-  #reclaim(lost: Claim): boolean {
-    this.#setup.warn('state.failed', `the state directory ${lost.directory} was deleted, with the logs that it held`);
-    const claiming = claim(lost, this.#setup.locks);
-    if (claiming.kind !== 'claimed') return false;
-    closeSync(lost.lockFd);
-    this.#claim = claiming.claim;
-    return true;
+  #retryLater(): void {
+    if (this.#willRetry) return;
+    this.#willRetry = true;
+    setTimeout(() => {
+      this.#willRetry = false;
+      if (this.#unsaved) this.save(this.#unsaved);
+      if (!this.#unsaved && this.#opened?.logs.resume() === false) this.#retryLater();
+    }, RETRY_MS).unref();
   }
 
   readonly #onError = (error: unknown): void => {
     const what = `cannot write to the state directory ${this.directory}: ${causeOf(error)}`;
     this.#setup.warn('state.failed', `${what}. The command goes on, but its kept logs and status may be incomplete`);
+    if (isOutOfRoom(error)) this.#retryLater();
   };
 }

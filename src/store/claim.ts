@@ -3,11 +3,11 @@ import { chmodSync, closeSync, constants, fstatSync, lstatSync, existsSync, open
 import { dirname } from 'node:path';
 import { attempt, causeOf } from '../system/errors.ts';
 import { makeDirectories } from '../system/files.ts';
-import { corruptPath, lockPath, loggedRuns, logPath, scratchPath, statePath } from './layout.ts';
+import { corruptPath, lockPath, loggedRuns, logPath, pausesPath, scratchPath, statePath } from './layout.ts';
 import type { Locks } from './locks.ts';
 import { sizeOfLog } from './log-file.ts';
-import { remove } from './safe-files.ts';
-import { describeNewer, type Reading, readState } from './state-file.ts';
+import { isOutOfRoom, remove } from './safe-files.ts';
+import { describeNewer, peekState } from './state-file.ts';
 
 export interface Place {
   readonly directory: string;
@@ -16,13 +16,13 @@ export interface Place {
 
 export interface Claim extends Place {
   readonly lockFd: number;
-  readonly found: Reading;
 }
 
 export type Claiming =
   | { readonly kind: 'claimed'; readonly claim: Claim }
   | { readonly kind: 'in-use' }
-  | { readonly kind: 'unusable'; readonly why: string };
+  /** `full` is set if the only obstacle is a full disk, so that a later try may work. */
+  | { readonly kind: 'unusable'; readonly why: string; readonly full?: Place };
 
 /** Anyone can make a name in /tmp before we do. */
 export function isOurOwn(directory: string): boolean {
@@ -33,21 +33,26 @@ export function isOurOwn(directory: string): boolean {
 function empty(directory: string): void {
   const logs = loggedRuns(directory).map((run) => logPath(directory, run));
   for (const path of logs) if (sizeOfLog(path) !== undefined) remove(path);
-  for (const pathIn of [statePath, scratchPath, corruptPath]) remove(pathIn(directory));
+  for (const pathIn of [statePath, pausesPath, scratchPath, corruptPath]) remove(pathIn(directory));
 }
 
 export function claim({ directory, named }: Place, locks: Locks): Claiming {
+  const failure = (verb: string, error: unknown): Claiming => ({
+    kind: 'unusable',
+    why: `cannot ${verb} ${directory}: ${causeOf(error)}`,
+    full: isOutOfRoom(error) ? { directory, named } : undefined,
+  });
   try {
     if (named || existsSync(dirname(directory))) makeDirectories(directory, 0o700);
     else return { kind: 'unusable', why: `there is no directory ${dirname(directory)}` };
   } catch (error) {
-    return { kind: 'unusable', why: `cannot create ${directory}: ${causeOf(error)}` };
+    return failure('create', error);
   }
   if (!named && !isOurOwn(directory))
     return { kind: 'unusable', why: `${directory} is a link, or belongs to another user` };
   try {
     // Before the lock, so that nothing at all is added to a newer release's directory.
-    const early = readState(directory);
+    const early = peekState(directory);
     if (early.kind === 'newer') return { kind: 'unusable', why: describeNewer(directory, early.version) };
     const lockFd = openSync(lockPath(directory), constants.O_RDWR | constants.O_CREAT | constants.O_NOFOLLOW, 0o600);
     if (!locks.take(lockFd)) {
@@ -58,9 +63,9 @@ export function claim({ directory, named }: Place, locks: Locks): Claiming {
       chmodSync(directory, 0o700);
       empty(directory);
     }
-    return { kind: 'claimed', claim: { directory, named, lockFd, found: readState(directory) } };
+    return { kind: 'claimed', claim: { directory, named, lockFd } };
   } catch (error) {
-    return { kind: 'unusable', why: `cannot use ${directory}: ${causeOf(error)}` };
+    return failure('use', error);
   }
 }
 

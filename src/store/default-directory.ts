@@ -6,7 +6,7 @@ import { type Claiming, claim, isOurOwn } from './claim.ts';
 import { lockPath } from './layout.ts';
 import type { Locks } from './locks.ts';
 import { remove } from './safe-files.ts';
-import { readState } from './state-file.ts';
+import { peekState } from './state-file.ts';
 
 const SHARED_MEMORY = '/dev/shm';
 
@@ -26,7 +26,7 @@ function removeAbandonedFallbacks(locks: Locks): void {
   for (const name of attempt(() => readdirSync(SHARED_MEMORY)) ?? []) {
     const directory = `${SHARED_MEMORY}/${name}`;
     const isFallback = new RegExp(`^${defaultName()}-\\d+$`).test(name) && isOurOwn(directory);
-    if (!isFallback || attempt(() => readState(directory).kind) !== 'stored') continue;
+    if (!isFallback || attempt(() => peekState(directory).kind) !== 'present') continue;
     const claiming = claim({ directory, named: false }, locks);
     if (claiming.kind !== 'claimed') continue;
     remove(lockPath(directory));

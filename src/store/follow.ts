@@ -1,91 +1,101 @@
-// Prints kept output, and goes on printing as more is written.
-import { closeSync, openSync, watch } from 'node:fs';
-import { attempt, codeOf, Refusal } from '../system/errors.ts';
+// Prints kept output from run to run, as it is written, until the supervisor has gone.
+import { watch } from 'node:fs';
+import type { RunIdentity } from '../core/instance/state.ts';
+import { instanceKey } from '../core/retention.ts';
+import { attempt } from '../system/errors.ts';
 import { print } from '../system/stdio.ts';
-import { loggedRuns, logPath } from './layout.ts';
-import { extentOf, READ_LOG, readLog } from './log-file.ts';
+import { loggedRuns } from './layout.ts';
+import { LogPrinter } from './log-printer.ts';
+import { readState } from './state-file.ts';
 
-const PIECE_BYTES = 256 * 1024;
 // A supervisor that is killed changes no file, so its death has to be looked for.
 const LOOK_FOR_LIFE_MS = 500;
 
-export class LogPrinter {
-  readonly run: number;
-  readonly #fd: number;
-  #at = 0;
+export interface Following {
+  /** Asked once of each run. */
+  readonly wants: (run: RunIdentity) => boolean;
+  readonly prefixOf: (run: RunIdentity) => string | null;
+  /** With `--overlap`, a run may go on after the next one of its instance has begun. */
+  readonly overlap: boolean;
+  /** The run to expect first, where the numbers have no gaps, as a single command's have not. */
+  readonly first: number | null;
+  readonly isAlive: () => boolean;
+}
 
-  private constructor(run: number, fd: number) {
-    this.run = run;
-    this.#fd = fd;
+class Follower {
+  readonly #directory: string;
+  readonly #following: Following;
+  #printers: readonly LogPrinter[] = [];
+  #seen = new Set<number>();
+  #expected: number | null;
+
+  constructor(directory: string, following: Following) {
+    this.#directory = directory;
+    this.#following = following;
+    this.#expected = following.first;
   }
 
-  /** Undefined if that run's output is not kept. */
-  static open(directory: string, run: number): LogPrinter | undefined {
-    try {
-      return new LogPrinter(run, openSync(logPath(directory, run), READ_LOG));
-    } catch (error) {
-      if (codeOf(error) === 'ENOENT') return undefined;
-      throw error;
+  /** Prints what is new. False once our reader has gone. */
+  advance(hasEnded: (printer: LogPrinter) => boolean): boolean {
+    // A log is complete before anything tells that its run has ended, so look first and read after.
+    const ended = this.#printers.filter(hasEnded);
+    const logged = loggedRuns(this.#directory);
+    const fresh = logged.filter((run) => !this.#seen.has(run.run) && this.#following.wants(run));
+    this.#seen = new Set(logged.map(({ run }) => run));
+    if (!this.#printers.every((printer) => printer.catchUp())) return false;
+    this.close(ended);
+    return fresh.every((run) => this.#begin(run));
+  }
+
+  close(printers: readonly LogPrinter[] = this.#printers): void {
+    for (const printer of printers) printer.close();
+    this.#printers = this.#printers.filter((printer) => !printers.includes(printer));
+  }
+
+  #begin(run: RunIdentity): boolean {
+    const printer = LogPrinter.open(this.#directory, run, this.#following.prefixOf(run));
+    if (!printer) return true;
+    if (this.#expected !== null) {
+      if (run.run > this.#expected)
+        print(2, `runagain: no output is kept of runs ${this.#expected} to ${run.run - 1}\n`);
+      this.#expected = run.run + 1;
     }
-  }
-
-  /** Prints what had been written when it was called. False once our reader has gone. */
-  catchUp(): boolean {
-    let extent = extentOf(this.#fd);
-    if (!extent) throw new Refusal(`the log of run ${this.run} is corrupt`);
-    for (const { end } = extent; extent && this.#at < end; ) {
-      if (this.#at < extent.start) {
-        print(
-          2,
-          `runagain: ${extent.start - this.#at} bytes of run ${this.run}'s output were dropped (--log-max-size)\n`,
-        );
-        this.#at = extent.start;
-      }
-      const bytes = readLog(this.#fd, extent, this.#at, PIECE_BYTES);
-      extent = extentOf(this.#fd);
-      if (extent && this.#at < extent.start) continue; // overwritten while we read it
-      if (bytes.length === 0) break;
-      if (!print(1, bytes)) return false;
-      this.#at += bytes.length;
-    }
-    return true;
-  }
-
-  close(): void {
-    closeSync(this.#fd);
+    if (!this.#following.overlap)
+      this.close(this.#printers.filter((each) => instanceKey(each.run) === instanceKey(run)));
+    this.#printers = [...this.#printers, printer];
+    return printer.catchUp();
   }
 }
 
-/** Goes from run to run, starting at `first`, until the supervisor has gone. */
-export function follow(directory: string, first: number, isAlive: () => boolean): Promise<void> {
-  let printer: LogPrinter | undefined;
-  let expected = first;
-  const advance = (): boolean => {
-    // A run's file is complete before the next one's exists, so list first and read after.
-    const later = loggedRuns(directory).filter((run) => run >= expected);
-    if (printer?.catchUp() === false) return false;
-    for (const run of later) {
-      const next = LogPrinter.open(directory, run);
-      if (!next) continue;
-      if (run > expected) print(2, `runagain: no output is kept of runs ${expected} to ${run - 1}\n`);
-      printer?.close();
-      printer = next;
-      expected = run + 1;
-      if (!next.catchUp()) return false;
-    }
-    return true;
-  };
+function endedIn(directory: string): (printer: LogPrinter) => boolean {
+  const reading = attempt(() => readState(directory));
+  const ended = new Set(reading?.kind === 'stored' ? reading.stored.kept.map(({ run }) => run) : []);
+  return (printer) => ended.has(printer.run.run) || printer.wasPruned;
+}
+
+export function follow(directory: string, following: Following): Promise<void> {
+  const follower = new Follower(directory, following);
   return new Promise((resolve, reject) => {
-    const look = (): void => {
+    let isDue = false;
+    const look = (thoroughly: boolean): void => {
+      isDue = false;
       try {
-        const alive = isAlive();
-        if (!advance() || !alive) resolve();
+        const alive = following.isAlive();
+        const hasEnded = thoroughly && following.first === null ? endedIn(directory) : (): boolean => false;
+        if (follower.advance(hasEnded) && alive) return;
+        follower.close();
+        resolve();
       } catch (error) {
         reject(error instanceof Error ? error : new Error(String(error)));
       }
     };
-    attempt(() => watch(directory, look));
-    setInterval(look, LOOK_FOR_LIFE_MS);
-    look();
+    // Each write is an event, and one look serves all that have come.
+    const lookSoon = (): void => {
+      if (!isDue) setImmediate(look, false);
+      isDue = true;
+    };
+    attempt(() => watch(directory, lookSoon));
+    setInterval(look, LOOK_FOR_LIFE_MS, true);
+    look(false);
   });
 }

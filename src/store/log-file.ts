@@ -1,88 +1,27 @@
-// One run's output: a header, then a ring. docs/state.md has the format, and native/addon/run_log.c writes it too.
-import { closeSync, constants, fstatSync, openSync, renameSync, writeSync } from 'node:fs';
-import type { RunLog } from '../runtime/output-port.ts';
+// One run's output: a header, then a ring. docs/contributing/state-format.md has the layout.
+import { constants, fstatSync, ftruncateSync, renameSync } from 'node:fs';
 import { attempt } from '../system/errors.ts';
 import { readInto, withFile } from '../system/files.ts';
-import { createScratch, NEW_FILE, writeAll } from './safe-files.ts';
+import { createScratch, writeAll } from './safe-files.ts';
 
 const MAGIC = 'RUNAGLOG';
-const HEADER_SIZE = 32;
-const [CAPACITY_AT, DROPPED_AT, WRITTEN_AT] = [8, 16, 24];
+export const HEADER_SIZE = 32;
+const [CAPACITY_AT, DROPPED_AT] = [8, 16];
+export const WRITTEN_AT = 24;
 const SMALLEST_CAPACITY = 16;
 
 export const READ_LOG = constants.O_RDONLY | constants.O_NOFOLLOW | constants.O_NONBLOCK;
 
-function stepOf(capacity: number): number {
+export function stepOf(capacity: number): number {
   return Math.floor(capacity / 8);
 }
 
-function header(capacity: number, dropped: number): Buffer {
+export function header(capacity: number, dropped: number): Buffer {
   const bytes = Buffer.allocUnsafe(HEADER_SIZE).fill(0);
   bytes.write(MAGIC, 'latin1');
   bytes.writeBigUInt64LE(BigInt(capacity), CAPACITY_AT);
   bytes.writeBigUInt64LE(BigInt(dropped), DROPPED_AT);
   return bytes;
-}
-
-export class LogWriter implements RunLog {
-  readonly fd: number;
-  readonly capacity: number;
-  readonly #onError: (error: unknown) => void;
-  #written = 0;
-  #unwritten: readonly Buffer[] = [];
-  #failed = false;
-
-  constructor(path: string, largestFile: number, onError: (error: unknown) => void) {
-    this.capacity = largestFile - HEADER_SIZE;
-    this.#onError = onError;
-    this.fd = openSync(path, NEW_FILE, 0o600);
-    this.#write(() => writeAll(this.fd, header(this.capacity, 0), 0));
-  }
-
-  get failed(): boolean {
-    return this.#failed;
-  }
-
-  append(bytes: Buffer): void {
-    this.#write(() => {
-      for (let done = 0; done < bytes.length; ) {
-        const at = this.#written % this.capacity;
-        const size = Math.min(bytes.length - done, stepOf(this.capacity), this.capacity - at);
-        const wrote = writeSync(this.fd, bytes, done, size, HEADER_SIZE + at);
-        done += wrote;
-        this.#written += wrote;
-        if (this.#written > this.capacity)
-          writeAll(this.fd, Buffer.from(BigUint64Array.of(BigInt(this.#written)).buffer), WRITTEN_AT);
-      }
-    });
-  }
-
-  handBack(written: number, unwritten: readonly Buffer[]): void {
-    this.#written = written;
-    this.#unwritten = unwritten;
-  }
-
-  fail(error: unknown): void {
-    this.#failed = true;
-    this.#onError(error);
-  }
-
-  /** Returns the size of the file. */
-  close(extra: string): number {
-    for (const bytes of this.#unwritten) this.append(bytes);
-    if (extra !== '') this.append(Buffer.from(extra));
-    const size = this.#failed ? attempt(() => fstatSync(this.fd).size) : undefined;
-    attempt(() => closeSync(this.fd));
-    return size ?? HEADER_SIZE + Math.min(this.#written, this.capacity);
-  }
-
-  #write(action: () => void): void {
-    try {
-      if (!this.#failed) action();
-    } catch (error) {
-      this.fail(error);
-    }
-  }
 }
 
 /** Which bytes of a run's output a file holds, counted from the run's first byte. */
@@ -117,9 +56,9 @@ export function readLog(fd: number, { end, capacity, dropped }: Extent, from: nu
   return readInto(fd, Buffer.allocUnsafe(Math.min(most, end - from, capacity - at)), HEADER_SIZE + at);
 }
 
-/** Undefined if there is no log of ours at that path. */
+/** Undefined if there is no log of ours at that path. An empty one counts as its header, so that it is never 0. */
 export function sizeOfLog(path: string): number | undefined {
-  return attempt(() => withFile(path, READ_LOG, (fd) => extentOf(fd) && fstatSync(fd).size));
+  return attempt(() => withFile(path, READ_LOG, (fd) => extentOf(fd) && Math.max(HEADER_SIZE, fstatSync(fd).size)));
 }
 
 /** Replaces an ended run's log by its end, in a file of at most this size. */
@@ -139,4 +78,17 @@ export function trimLog(directory: string, path: string, size: number): void {
     });
     renameSync(scratch, path);
   });
+}
+
+/** Cuts a log down to its end in place, which needs no free space. Returns how many bytes of output are left. */
+export function cutLog(fd: number, size: number): number {
+  const extent = extentOf(fd);
+  if (!extent) return 0;
+  const start = Math.max(extent.start, extent.end - (size - HEADER_SIZE));
+  const first = readLog(fd, extent, start, size);
+  const rest = readLog(fd, extent, start + first.length, size);
+  // An empty file is a valid log, so a SIGKILL between these two leaves nothing torn.
+  ftruncateSync(fd, 0);
+  writeAll(fd, Buffer.concat([header(extent.capacity, start), first, rest]), 0);
+  return first.length + rest.length;
 }

@@ -1,4 +1,3 @@
-import type * as Crypto from 'node:crypto';
 import { resolve } from 'node:path';
 import type { Plan } from '../config/plan.ts';
 import type { History, Result } from '../core/instance/state.ts';
@@ -8,8 +7,12 @@ import { Refusal } from '../system/errors.ts';
 import { type Bytes, toText, valueOf } from '../system/launch.ts';
 import type { Logger } from '../output/logger.ts';
 import { type ArchiveSetup, DirectoryArchive } from './archive.ts';
-import { type Claim, type Claiming, claim } from './claim.ts';
+import { type Claiming, claim } from './claim.ts';
 import { claimDefault } from './default-directory.ts';
+import { Directory } from './directory.ts';
+import { fingerprintOf } from './fingerprint.ts';
+import type { Locks } from './locks.ts';
+import { readPauses } from './pauses-file.ts';
 import { NO_INHERITANCE, recover } from './recover.ts';
 
 export interface OpenedState {
@@ -19,18 +22,15 @@ export interface OpenedState {
   readonly pauses: readonly Pause[];
 }
 
-function fingerprintOf({ programs }: Plan): string {
-  const { createHash } = require('node:crypto') as typeof Crypto;
-  return createHash('sha256')
-    .update(programs.flatMap((program) => program.commandOf(0).arguments).join('\0'), 'latin1')
-    .digest('hex');
-}
-
-function orWithout(claiming: Claiming, logger: Logger): Claim | null {
-  if (claiming.kind === 'claimed') return claiming.claim;
-  if (claiming.kind === 'unusable') logger.warnOnce('state.failed', `keeping no logs or history: ${claiming.why}`);
-  else logger.log(line('debug', 'state.inUse', 'keeping no logs or history: the default state directory is in use'));
-  return null;
+function directoryOf(claiming: Claiming, locks: Locks, logger: Logger): Directory | null {
+  if (claiming.kind === 'claimed') return new Directory(claiming.claim, locks, logger.warnOnce);
+  if (claiming.kind === 'in-use') {
+    logger.log(line('debug', 'state.inUse', 'keeping no logs or history: the default state directory is in use'));
+    return null;
+  }
+  const { why, full } = claiming;
+  logger.warnOnce('state.failed', `keeping no logs or history${full ? ' until there is room' : ''}: ${why}`);
+  return full ? new Directory(full, locks, logger.warnOnce) : null;
 }
 
 /** A named directory is opened now, since it bears on the first run. The default one can wait until that has begun. */
@@ -38,32 +38,30 @@ export function openState(
   plan: Plan,
   environment: readonly Bytes[],
   logger: Logger,
-  setup: Pick<ArchiveSetup, 'locks' | 'socket' | 'terminal'>,
+  { locks, socket, terminal }: Pick<ArchiveSetup, 'socket' | 'terminal'> & { readonly locks: Locks },
 ): OpenedState {
-  const { settings } = plan;
-  const { stateDir } = settings;
-  let named: Claim | null = null;
-  if (typeof stateDir === 'string') {
-    const claiming = claim({ directory: resolve(stateDir), named: true }, setup.locks);
-    if (claiming.kind === 'in-use') {
-      throw new Refusal(`--state-dir ${stateDir} is in use by another runagain. Give each its own directory`);
-    }
-    named = orWithout(claiming, logger);
+  const { stateDir } = plan.settings;
+  const claiming = typeof stateDir === 'string' ? claim({ directory: resolve(stateDir), named: true }, locks) : null;
+  if (typeof stateDir === 'string' && claiming?.kind === 'in-use') {
+    throw new Refusal(`--state-dir ${stateDir} is in use by another runagain. Give each its own directory`);
   }
+  const named = claiming && directoryOf(claiming, locks, logger);
   const temporaryDirectory = toText(valueOf(environment, 'TMPDIR') ?? '');
   const isDefault = typeof stateDir === 'object' && stateDir !== null;
-  const open = (): Claim | null =>
-    isDefault ? orWithout(claimDefault(temporaryDirectory, setup.locks), logger) : named;
+  const open = (): Directory | null =>
+    isDefault ? directoryOf(claimDefault(temporaryDirectory, locks), locks, logger) : named;
   const warn = logger.warnOnce;
-  const inheritance = named ? recover(named, warn) : NO_INHERITANCE;
-  const fingerprint = (): string => fingerprintOf(plan);
+  const path = claiming?.kind === 'claimed' ? claiming.claim.directory : null;
+  const inheritance = path === null ? NO_INHERITANCE : recover(path, warn);
+  const pauses = path === null ? [] : readPauses(path, warn);
   const { heldSuccess, history } = inheritance;
-  const detail = `this command already succeeded in run ${history.runNumber}, as the state directory remembers`;
+  const what = plan.isPool ? 'these commands already succeeded, by' : 'this command already succeeded in';
+  const detail = `${what} run ${history.runNumber}, as the state directory remembers`;
+  const isRemembered = heldSuccess !== null && heldSuccess.command === fingerprintOf(plan);
   return {
-    archive: new DirectoryArchive({ ...setup, settings, warn, inheritance, open, fingerprint }),
+    archive: new DirectoryArchive({ plan, warn, inheritance, pauses, open, socket, terminal }),
     history,
-    pauses: [],
-    rememberedSuccess:
-      heldSuccess && heldSuccess.command === fingerprint() ? { reason: heldSuccess.reason, exitCode: 0, detail } : null,
+    pauses,
+    rememberedSuccess: isRemembered ? { reason: heldSuccess.reason, exitCode: 0, detail } : null,
   };
 }

@@ -1,73 +1,121 @@
-// What a supervisor takes over from the one that used the directory before it.
+// What a supervisor takes over from the one that used the directory before it. It deletes no log.
 import { renameSync, statSync } from 'node:fs';
-import type { KeptRun } from '../core/retention.ts';
-import { type History, NO_HISTORY, type RunRecord, withRun } from '../core/instance/state.ts';
+import {
+  type History,
+  NO_HISTORY,
+  type RunIdentity,
+  type RunRecord,
+  type StreakEnds,
+  withRun,
+} from '../core/instance/state.ts';
+import { instanceKey, type KeptRecord, type KeptRun } from '../core/retention.ts';
 import { fromPublic } from '../report/status.ts';
 import type { Warn } from '../runtime/ports.ts';
 import { attempt } from '../system/errors.ts';
-import type { Claim } from './claim.ts';
 import { corruptPath, loggedRuns, logPath, statePath } from './layout.ts';
 import { sizeOfLog } from './log-file.ts';
-import { remove } from './safe-files.ts';
-import type { HeldSuccess, Stored } from './state-file.ts';
+import { type HeldSuccess, readState, type StartedRun, type Stored, type StoredRun } from './state-file.ts';
 
 export interface Inheritance {
   readonly history: History;
+  /** In the order in which they ended. */
   readonly kept: readonly KeptRun[];
+  readonly streaks: readonly StreakEnds[];
   readonly heldSuccess: HeldSuccess | null;
 }
 
-export const NO_INHERITANCE: Inheritance = { history: NO_HISTORY, kept: [], heldSuccess: null };
+export const NO_INHERITANCE: Inheritance = { history: NO_HISTORY, kept: [], streaks: [], heldSuccess: null };
 
-/** The state is saved a moment after a run starts, so a log may tell of a later run than the state does. */
-function vanishedRun(directory: string, { status }: Stored, lastLogged: number): RunRecord | undefined {
-  const run = Math.max(status.run, lastLogged);
-  const savedStart = run === status.run ? status.runStartedAt : null;
-  if (savedStart === null && run === status.run) return undefined;
-  const startedAt = savedStart
-    ? Date.parse(savedStart)
-    : Math.round(attempt(() => statSync(logPath(directory, run)).mtimeMs) ?? 0);
-  return { run, outcome: 'failed', exitCode: null, signal: null, startedAt, durationMs: 0, cause: 'vanished' };
+type Started = RunIdentity & { readonly startedAt: number };
+type Records = Omit<Inheritance, 'kept'> & { readonly records: readonly KeptRecord[] };
+
+const NO_END = { exitCode: null, signal: null, durationMs: 0 };
+
+const parsed = <T extends { startedAt: string }>(run: T): Omit<T, 'startedAt'> & { startedAt: number } => ({
+  ...run,
+  startedAt: Date.parse(run.startedAt),
+});
+
+/** The state is saved a moment after a run starts, so the logs may tell of later runs than it does. */
+function interruptedRuns({ status, pool }: Stored, logs: readonly Started[]): readonly Started[] {
+  const single = status.runStartedAt === null ? [] : [{ run: status.run, startedAt: status.runStartedAt }];
+  const saved: readonly Started[] = (pool?.running ?? single).map(parsed<StartedRun>);
+  const begun = [...saved, ...logs.filter(({ run }) => run > status.run && !saved.some((each) => each.run === run))];
+  const byInstance = new Map<string, readonly Started[]>();
+  for (const run of begun.sort((one, other) => one.run - other.run)) {
+    // A later run shows that the one before it had ended, unless that one may have been draining.
+    const before = byInstance.get(instanceKey(run))?.at(-1);
+    byInstance.set(instanceKey(run), before && pool?.overlap && saved.includes(before) ? [before, run] : [run]);
+  }
+  return [...byInstance.values()].flat().sort((one, other) => one.run - other.run);
 }
 
-export function recover({ directory, found }: Claim, warn: Warn): Inheritance {
-  const logged = loggedRuns(directory);
-  const sizes = new Map(logged.map((run) => [run, sizeOfLog(logPath(directory, run))]));
-  const ours = logged.filter((run) => sizes.get(run) !== undefined);
-  let history = NO_HISTORY;
-  let records: readonly RunRecord[] = [];
-
-  if (found.kind === 'corrupt') {
-    attempt(() => renameSync(statePath(directory), corruptPath(directory)));
-    warn(
-      'state.corrupt',
-      `${statePath(directory)} is corrupt. It is now ${corruptPath(directory)}, and the history and logs start afresh`,
-    );
-  } else if (found.kind === 'stored') {
-    const { status, kept } = found.stored;
-    const lastFailure = status.lastFailure && fromPublic(status.lastFailure);
-    history = {
-      runNumber: status.run,
-      recentRuns: status.recentRuns.map(fromPublic),
-      lastFailure,
-      streakEnds: found.stored.streak,
-    };
-    records = kept.map(fromPublic);
-    const vanished = vanishedRun(directory, found.stored, ours.at(-1) ?? 0);
-    if (vanished) {
-      history = withRun(history, vanished, history.streakEnds?.last === vanished.run - 1 ? 2 : 1);
-      records = [...records, vanished];
-    }
-    if (vanished || (status.state !== 'finished' && status.state !== 'held')) {
-      const when = vanished ? `during run ${vanished.run}` : `after run ${status.run}`;
-      warn('supervisor.vanished', `the last supervisor vanished ${when}: SIGKILL, an OOM kill or a crash of the node`);
-    }
+function fromStored(stored: Stored, logs: readonly Started[], warn: Warn): Records {
+  const { status, streak, heldSuccess } = stored;
+  const records: KeptRecord[] = stored.kept.map(parsed<StoredRun>);
+  const streaks: StreakEnds[] = [...(stored.pool?.streaks ?? []), ...(streak ? [streak] : [])];
+  let history: History = {
+    runNumber: status.run,
+    recentRuns: status.recentRuns.map(fromPublic),
+    lastFailure: status.lastFailure && fromPublic(status.lastFailure),
+    streakEnds: streak,
+  };
+  const interrupted = interruptedRuns(stored, logs);
+  for (const run of interrupted) {
+    const record: RunRecord = { ...run, ...NO_END, outcome: 'failed', cause: 'vanished' };
+    const previous = records.findLast((each) => instanceKey(each) === instanceKey(run));
+    const streakEnds = { first: streaks.find(({ last }) => last === previous?.run)?.first ?? run.run, last: run.run };
+    history = { ...withRun(history, record, 1), runNumber: Math.max(history.runNumber, run.run), streakEnds };
+    records.push(record);
+    streaks.push(streakEnds);
   }
+  const [first] = interrupted;
+  if (first || (status.state !== 'finished' && status.state !== 'held')) {
+    const during = interrupted.length > 1 ? `during ${interrupted.length} runs` : `during run ${first?.run}`;
+    const when = first ? during : `after run ${status.run}`;
+    warn('supervisor.vanished', `the last supervisor vanished ${when}: SIGKILL, an OOM kill or a crash of the node`);
+  }
+  return { history, records, streaks, heldSuccess };
+}
 
-  for (const run of ours) if (!records.some((record) => record.run === run)) remove(logPath(directory, run));
+function fromSalvaged({ kept, heldSuccess }: Pick<Stored, 'kept' | 'heldSuccess'>): Records {
+  const records = kept.map(parsed<StoredRun>);
+  let history = NO_HISTORY;
+  for (const { outcome, ...rest } of records) {
+    if (outcome !== 'unknown') history = withRun(history, { ...rest, outcome }, Number(outcome === 'failed'));
+  }
+  return { history, records, streaks: history.streakEnds ? [history.streakEnds] : [], heldSuccess };
+}
+
+function readRecords(directory: string, logs: readonly Started[], warn: Warn): Records {
+  const found = attempt(() => readState(directory));
+  if (found?.kind === 'stored') return fromStored(found.stored, logs, warn);
+  if (found?.kind !== 'corrupt') return { ...NO_INHERITANCE, records: [] };
+  attempt(() => renameSync(statePath(directory), corruptPath(directory)));
+  const what = `${statePath(directory)} is corrupt, and is now ${corruptPath(directory)}`;
+  warn('state.corrupt', `${what}. The logs are kept, but how their runs ended may be lost`);
+  return fromSalvaged(found.salvaged);
+}
+
+export function recover(directory: string, warn: Warn): Inheritance {
+  const sizeOf = (run: RunIdentity): number | undefined => sizeOfLog(logPath(directory, run));
+  const logs = loggedRuns(directory)
+    .filter((run) => sizeOf(run) !== undefined)
+    .map((run) => ({ ...run, startedAt: Math.round(attempt(() => statSync(logPath(directory, run)).mtimeMs) ?? 0) }));
+  const { history, records, streaks, heldSuccess } = readRecords(directory, logs, warn);
+
+  const known = new Map(records.map((record) => [record.run, record]));
+  const unknown = logs
+    .filter(({ run }) => !known.has(run))
+    .map((run) => ({ ...run, ...NO_END, outcome: 'unknown' as const }));
+  // When they ended is not known either, so they go before the runs that were interrupted.
+  const all = [...known.values()];
+  const interruptedFrom = all.findLastIndex(({ cause }) => cause !== 'vanished') + 1;
+  const ordered = all.toSpliced(interruptedFrom, 0, ...unknown);
   return {
-    history: { ...history, runNumber: Math.max(history.runNumber, ours.at(-1) ?? 0) },
-    kept: records.map((record) => ({ record, size: sizes.get(record.run) ?? 0 })),
-    heldSuccess: found.kind === 'stored' ? found.stored.heldSuccess : null,
+    history: { ...history, runNumber: ordered.reduce((most, { run }) => Math.max(most, run), history.runNumber) },
+    kept: ordered.map((record) => ({ record, size: sizeOf(record) ?? 0 })),
+    streaks,
+    heldSuccess,
   };
 }

@@ -1,0 +1,23 @@
+// runagain.pauses. It is a file of its own so that it can be synced without slowing the frequent saves of the state.
+import type { Warn } from '../runtime/ports.ts';
+import type { Pause } from '../runtime/store-port.ts';
+import { attempt } from '../system/errors.ts';
+import { pausesPath } from './layout.ts';
+import { readJson, remove, syncDirectory, writeJson } from './safe-files.ts';
+import { matches } from './state-schema.ts';
+
+export function readPauses(directory: string, warn: Warn): readonly Pause[] {
+  const path = pausesPath(directory);
+  const value = attempt(() => readJson(path));
+  if (value === undefined) return [];
+  if (matches('pauses', value)) return value as readonly Pause[];
+  remove(path);
+  warn('state.corrupt', `${path} was corrupt, so no pause is remembered. Use runagain pause to pause again`);
+  return [];
+}
+
+export function writePauses(directory: string, pauses: readonly Pause[]): void {
+  if (pauses.length > 0) return writeJson(directory, pausesPath(directory), pauses, true);
+  remove(pausesPath(directory));
+  syncDirectory(directory);
+}
