@@ -1,11 +1,19 @@
-// Tells the kernel's OOM killer from `kill -9`. The cgroup counts its kills, but says neither whom it killed nor when.
+// Tells the kernel's OOM killer from `kill -9`. The cgroup counts its kills, but says neither whom it killed nor when,
+// so we note when the count rises, and blame it only for a death that follows closely.
 import { openSync, readSync } from 'node:fs';
+import type { Addon } from '../system/addon.ts';
 import { cgroupMemoryLimit, cgroupOomCounter } from '../system/cgroup.ts';
 import { attempt } from '../system/errors.ts';
 
 const KILLED = 137;
 /** How long a victim may take to die, and a shell around it to pass that on. */
 const DYING_MS = 2000;
+/** The same file counts each reclaim of page cache, which under a full cache is all the time. */
+const REST_MS = 500;
+const FIRST_POLL_MS = 1000;
+const LONGEST_POLL_MS = 60_000;
+
+const uptimeMs = (): number => process.uptime() * 1000;
 
 export class OomWatch {
   readonly #root: string;
@@ -17,11 +25,15 @@ export class OomWatch {
   #liveRuns = 0;
 
   /** `root` is where / is. */
-  constructor(root: string = '/') {
+  constructor(addon: Addon | null = null, root: string = '/') {
     const counter = cgroupOomCounter(root);
     this.#root = root;
     this.#fd = counter && attempt(() => openSync(counter.path, 'r'));
     this.#count = this.#readCount() ?? 0;
+    if (this.#fd === undefined) return;
+    const notifier = addon && counter?.announcesChanges ? addon.openChangeNotifier(this.#fd) : -1;
+    if (addon && notifier >= 0) this.#listen(addon, notifier);
+    else if (cgroupMemoryLimit(root) !== undefined) this.#poll(FIRST_POLL_MS);
   }
 
   beforeRun(): void {
@@ -35,14 +47,30 @@ export class OomWatch {
     this.#liveRuns = Math.max(0, this.#liveRuns - 1);
     if (exitCode !== KILLED) return null;
     this.#look();
-    const now = uptimeMs();
-    this.#unclaimed = this.#unclaimed.filter((seenAt) => now - seenAt < DYING_MS);
     return this.#unclaimed.shift() === undefined ? null : { limit: cgroupMemoryLimit(this.#root) ?? null };
   }
 
+  #listen(addon: Addon, notifier: number): void {
+    addon.whenReadable(notifier, () => {
+      addon.stopWatching(notifier);
+      this.#look();
+      setTimeout(() => this.#listen(addon, notifier), REST_MS).unref();
+    });
+  }
+
+  /** Version 1 announces a kill only to those who may write to the cgroup, and a container may not. */
+  #poll(afterMs: number): void {
+    setTimeout(() => {
+      this.#look();
+      this.#poll(Math.min(afterMs * 2, LONGEST_POLL_MS));
+    }, afterMs).unref();
+  }
+
   #look(): void {
+    const now = uptimeMs();
     const count = this.#readCount() ?? this.#count;
-    for (; this.#count < count; this.#count += 1) this.#unclaimed.push(uptimeMs());
+    this.#unclaimed = this.#unclaimed.filter((seenAt) => now - seenAt < DYING_MS);
+    for (; this.#count < count; this.#count += 1) this.#unclaimed.push(now);
   }
 
   #readCount(): number | undefined {
@@ -53,5 +81,3 @@ export class OomWatch {
     return count === undefined ? undefined : Number(count);
   }
 }
-
-const uptimeMs = (): number => process.uptime() * 1000;
