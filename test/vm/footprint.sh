@@ -1,0 +1,16 @@
+#!/bin/bash
+# Measures, in the virtual machine, what a container is charged for each supervisor. See docs/memory.md.
+set -euo pipefail
+# shellcheck source=test/vm/lab/host.sh
+. "$(dirname "$0")/lab/host.sh"
+# shellcheck source=test/vm/lab/copy.sh
+. "$vm/lab/copy.sh"
+
+if [ -x /usr/bin/supervisord ]; then
+  python=$(readlink -f /usr/bin/python3)
+  library=/usr/lib/$(basename "$python")
+  cp -a --parents -t "$stage/root" /usr/bin/{supervisord,python3} "$python" "$library" \
+    /usr/lib/python3/dist-packages/{supervisor*,pkg_resources}
+  copy_libraries "$stage/root" "$python" "$library"/lib-dynload/*.so
+fi
+boot v2 measure.sh

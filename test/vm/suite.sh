@@ -1,0 +1,34 @@
+#!/bin/bash
+# Runs in the guest: suite.sh [PATTERN] runs each case whose name matches.
+cd "$(dirname "$0")" || exit
+# shellcheck source=test/vm/lab/box.sh
+. lab/box.sh
+# shellcheck source=test/vm/lab/expect.sh
+. lab/expect.sh
+wanted=${1:-}
+
+# check NAME FUNCTION [ARG...]: runs one case, in a box of its own.
+check() {
+  local name="$CGROUP: $1" began=$SECONDS
+  [[ $name =~ $wanted ]] || return 0
+  (
+    set -eu
+    trap remove_box EXIT
+    new_box
+    "${@:2}"
+  ) >/run/case.log 2>&1
+  # Not `if (...)`, inside which bash would ignore `set -e`.
+  # shellcheck disable=SC2181
+  if [ $? = 0 ]; then
+    echo "ok     $name ($((SECONDS - began)) s)"
+  else
+    echo "FAILED $name"
+    tail -n 12 "$LOG" | cut -c 1-400 >>/run/case.log
+  fi
+  sed 's/^/       /' /run/case.log
+}
+
+for file in cases/{oom,recycling,limits,docker}.sh; do
+  # shellcheck source=/dev/null
+  . "$file"
+done
