@@ -1,5 +1,5 @@
 // Node's own stdin, stdout and stderr are never opened: that would make descriptors that the command shares non-blocking.
-import { fstatSync, writeSync } from 'node:fs';
+import { closeSync, fstatSync, writeSync } from 'node:fs';
 import type * as Stream from 'node:stream';
 import type * as Tty from 'node:tty';
 import { codeOf } from './errors.ts';
@@ -12,6 +12,16 @@ export function isTerminal(fd: number): boolean {
   const stats = fstatSync(fd);
   if (!stats.isCharacterDevice() || (process.platform === 'linux' && stats.rdev >> 8 === MEMORY_DEVICES)) return false;
   return (require('node:tty') as typeof Tty).isatty(fd);
+}
+
+/**
+ * As it exits, Node puts back the terminal's modes, and aborts if the terminal has hung up. It passes over a descriptor
+ * that is closed. A terminal that has hung up no longer answers as one, and a live one still gets its modes back.
+ */
+export function closeHungUpTerminalsAtExit(): void {
+  process.on('exit', () => {
+    for (const fd of [0, 1, 2]) if (fstatSync(fd).isCharacterDevice() && !isTerminal(fd)) closeSync(fd);
+  });
 }
 
 /** Libraries reach for the standard streams as they load. They get stand-ins. */
