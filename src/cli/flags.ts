@@ -1,119 +1,148 @@
-// Turns the command line into one layer of settings. Commander stops at a mistake, so it is restarted after each.
+// Turns the command line into one layer of settings. Commander gets one option at a time: it stops at a mistake, and
+// it cannot take a very long command.
+import type { EventEmitter } from 'node:events';
 import type * as Commander from 'commander';
-import { type Findings, type RawText, quote } from '../config/raw-setting.ts';
 import { defaultTextOf, flagOf, optionOf } from '../config/names.ts';
 import { isClose, nearest } from '../config/nearest.ts';
 import { OPTION_GROUPS, OPTION_KEYS, type OptionKey } from '../config/options.ts';
-import type { Layer } from '../config/resolve.ts';
+import type { Findings, RawText } from '../config/raw-setting.ts';
+import type { CommandLine } from '../config/read-plan.ts';
+import { truthOf } from '../config/syntaxes.ts';
 
-export interface Flags {
-  readonly layer: Layer;
-  config: RawText | undefined;
-  /** `-e` */
+export interface Flags extends CommandLine {
+  readonly configs: RawText[];
   readonly moreCleanCodes: RawText[];
+  warnsOnReap: boolean;
+  parentDeathSignal: RawText | undefined;
   /** `check --exit` */
   readonly exits: RawText[];
+  /** `-v` */
+  verbose: boolean;
   request: 'help' | 'version' | undefined;
   /** How many of the last words are the command. */
   commandLength: number;
+  /** The options were ended by `--`, and not merely by a word that is not one. */
+  hasSeparator: boolean;
 }
 
 function record(flags: Flags, key: OptionKey, text: string): void {
-  // As with a variable: `--stop-on "$UNSET"` must not leave nothing that means stop.
-  if (optionOf(key).type.isList && text.trim() === '') return;
   const raw = { where: flagOf(key), text };
   const earlier = flags.layer[key];
   const items = earlier && 'items' in earlier ? earlier.items : [];
-  flags.layer[key] = optionOf(key).type.isList ? { where: raw.where, items: [...items, raw] } : raw;
+  if (!optionOf(key).type.isList) flags.layer[key] = raw;
+  // As with a variable: `--stop-on "$UNSET"` must not leave nothing that means stop.
+  else if (text.trim() !== '') flags.layer[key] = { where: raw.where, items: [...items, raw] };
 }
 
 export function defineFlags(flags: Flags, withExit: boolean): Commander.Command {
   const { Command, Option } = require('commander') as typeof Commander;
   const program = new Command('runagain').helpOption(false).passThroughOptions().exitOverride();
-  program.configureOutput({ outputError: () => {} });
   const add = (group: string, syntax: string, help: string, take: (text: string) => void): void => {
     const option = new Option(syntax, help).helpGroup(`${group}:`);
     program.addOption(option).on(`option:${option.name()}`, take);
   };
+  const addSwitch = (group: string, syntax: string, help: string, take: (isOn: boolean) => void): void =>
+    add(group, syntax, help, (text?: string) => take(text === undefined || truthOf(text) === true));
+
   for (const [group, keys] of Object.entries(OPTION_GROUPS)) {
     for (const key of keys) {
       const { short, placeholder, help, initial } = optionOf(key);
       const names = short ? `-${short}, ${flagOf(key)}` : flagOf(key);
       const described = `${help.replaceAll('`', '')} (default: ${defaultTextOf(key)})`;
       if (placeholder) add(group, `${names} <${placeholder}>`, described, (text) => record(flags, key, text));
-      else add(group, names, described, () => record(flags, key, 'true'));
-      if (initial === true)
-        add(group, `--no-${flagOf(key).slice(2)}`, 'Turn that off', () => record(flags, key, 'false'));
+      else addSwitch(group, names, described, (isOn) => record(flags, key, String(isOn)));
+      if (initial !== true) continue;
+      addSwitch(group, `--no-${flagOf(key).slice(2)}`, 'Turn that off', (isOn) => record(flags, key, String(!isOn)));
     }
   }
-  add(
-    'Other',
-    '--config <FILE>',
-    'Read settings from a YAML or JSON file',
-    (text) => (flags.config = { where: '--config', text }),
-  );
-  add('Other', '-e <CODE>', 'Add one clean exit code', (text) => flags.moreCleanCodes.push({ where: '-e', text }));
-  if (withExit)
-    add('Other', '--exit <CODE>', 'Explain this exit code or signal', (text) =>
-      flags.exits.push({ where: '--exit', text }),
-    );
-  add('Other', '-s', 'As in tini; always on', () => {});
-  add('Other', '-c', 'As in dumb-init; already the default', () => {});
+
+  const inits = 'As in tini and dumb-init';
+  add(inits, '-e <CODE>', 'Add one clean exit code', (text) => flags.moreCleanCodes.push({ where: '-e', text }));
+  addSwitch(inits, '-v, --verbose', 'The same as --log-level debug', (isOn) => (flags.verbose = isOn));
+  addSwitch(inits, '-w', 'Warn when an orphan is reaped', (isOn) => (flags.warnsOnReap = isOn));
+  add(inits, '-p <SIG>', "Receive this signal when runagain's parent dies", (text) => {
+    flags.parentDeathSignal = { where: '-p', text };
+  });
+  addSwitch(inits, '-s', 'Adopt orphans when not PID 1. Always on', () => {});
+  addSwitch(inits, '-c, --single-child', 'Signal only the command. Already the default', () => {});
+
+  const fileHelp = 'Read settings and programs from a YAML, JSON or supervisord file';
+  add('Other', '--config <FILE>', fileHelp, (text) => flags.configs.push({ where: '--config', text }));
+  if (withExit) {
+    const exitHelp = 'Explain this exit code or signal';
+    add('Other', '--exit <CODE>', exitHelp, (text) => flags.exits.push({ where: '--exit', text }));
+  }
   add('Other', '-V, --version', 'Print the version', () => (flags.request = 'version'));
   add('Other', '-h, --help', 'Print this help', () => (flags.request = 'help'));
   return program;
 }
 
-/** Deals with a word that Commander does not know, and returns the words to go on with. */
-function skipUnknown(
-  program: Commander.Command,
-  [word = '', ...rest]: readonly string[],
-  flags: Flags,
-  findings: Findings,
-): readonly string[] {
+/** The option that the next word would belong to: `--hold`, or the `-e` of `-ge`, but not that of `-e3`. */
+function optionEnding({ options }: Commander.Command, word: string): Commander.Option | undefined {
+  if (word.startsWith('--')) return options.find(({ long }) => long === word);
+  const letters = Array.from(word.slice(1), (letter) => options.find(({ short }) => short === `-${letter}`));
+  return letters.slice(0, -1).every((option) => option?.required === false) ? letters.at(-1) : undefined;
+}
+
+/** Deals with a word that Commander does not know. True if the next word is probably its value. */
+function readUnknown(program: Commander.Command, word: string, flags: Flags, findings: Findings): boolean {
   const [name = '', ...value] = word.split('=');
   const switchKey = OPTION_KEYS.find((key) => flagOf(key) === name);
   if (switchKey) {
     record(flags, switchKey, value.join('='));
-    return rest;
+    return false;
   }
-  const meant = nearest(
-    name,
-    program.options.flatMap(({ long }) => long ?? []),
-  );
+  const longs = program.options.flatMap(({ long }) => long ?? []);
+  const meant = nearest(name, longs);
   const isNearMiss = name.startsWith('--') && isClose(name, meant);
   findings.problem(name, `unknown option. ${isNearMiss ? `Did you mean ${meant}?` : 'See runagain --help'}`);
-  const takesValue = isNearMiss && program.options.some(({ long, required }) => long === meant && required);
-  return takesValue && value.length === 0 && !rest[0]?.startsWith('-') ? rest.slice(1) : rest;
+  return isNearMiss && value.length === 0 && optionEnding(program, meant)?.required === true;
 }
 
-export function noFlags(commandLength: number): Flags {
-  return { layer: {}, config: undefined, moreCleanCodes: [], exits: [], request: undefined, commandLength };
+export function noFlags(): Flags {
+  return {
+    layer: {},
+    configs: [],
+    moreCleanCodes: [],
+    exits: [],
+    verbose: false,
+    warnsOnReap: false,
+    parentDeathSignal: undefined,
+    request: undefined,
+    commandLength: 0,
+    hasSeparator: false,
+  };
 }
+
+const isOption = (word: string | undefined): word is string => /^-(?!-?$|\d*\.?\d+$)/.test(word ?? '');
 
 export function readFlags(words: readonly string[], withExit: boolean, findings: Findings): Flags {
-  // The usual ENTRYPOINT has no flags, and starts sooner without Commander.
-  if (words[0] === '--') return noFlags(words.length - 1);
-  if (!words[0]?.startsWith('-')) return noFlags(words.length);
-
-  const flags = noFlags(0);
-  const program = defineFlags(flags, withExit);
-  for (const option of program.options) {
-    program.on(`option:${option.name()}`, (text: string | undefined) => {
-      if (text === '--')
-        findings.problem(option.long ?? option.flags, `has no value before "--". Write ${option.flags}`);
-    });
+  const flags = noFlags();
+  const lastSeparator = words.lastIndexOf('--');
+  let program: Commander.Command | undefined;
+  let at = 0;
+  for (let word = words[at]; isOption(word) && !findings.isFull; word = words[at]) {
+    // The usual ENTRYPOINT has no flags, and starts sooner without Commander.
+    program ??= defineFlags(flags, withExit);
+    const next = words[++at];
+    const option = optionEnding(program, word);
+    if (option?.required) {
+      const problem = `has no value${next === undefined ? '' : ' before "--"'}. Write ${option.flags}`;
+      if (next === undefined || next === '--') findings.problem(option.long ?? word, problem);
+      else program.parseOptions([word, next]);
+      if (next !== undefined) at++;
+      continue;
+    }
+    const [unknown] = program.parseOptions([word]).unknown;
+    if (unknown !== undefined) {
+      if (readUnknown(program, unknown, flags, findings) && next !== undefined && !next.startsWith('-')) at++;
+    } else if (option && next !== undefined && truthOf(next) !== undefined && lastSeparator > at) {
+      // With no `--` to come, `runagain -g true` runs the program called true.
+      (program as unknown as EventEmitter).emit(`option:${option.name()}`, words[at++]);
+    }
   }
-  try {
-    let parsed = program.parseOptions([...words]);
-    while (parsed.unknown.length > 0)
-      parsed = program.parseOptions([...skipUnknown(program, parsed.unknown, flags, findings)]);
-    flags.commandLength = parsed.operands.length;
-  } catch {
-    // All that Commander throws for here is a last flag with no value.
-    const last = words.at(-1) ?? '';
-    const syntax = program.options.find(({ long, short }) => long === last || short === last)?.flags ?? quote(last);
-    findings.problem(last, `has no value. Write ${syntax}`);
-  }
+  flags.hasSeparator = words[at] === '--';
+  flags.commandLength = words.length - at - Number(flags.hasSeparator);
+  if (flags.verbose) flags.layer.logLevel ??= { where: '-v', text: 'debug' };
   return flags;
 }

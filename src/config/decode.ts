@@ -1,5 +1,8 @@
+import { LARGEST_FILE } from './limits.ts';
+import type { Findings } from './raw-setting.ts';
+
 /** The text of a config file in UTF-8 or UTF-16, with or without a byte-order mark. Undefined if it is neither. */
-export function decode(bytes: Uint8Array): string | undefined {
+function decode(bytes: Uint8Array): string | undefined {
   const [first, second] = bytes;
   // Without a mark, the first character gives the order away, since it is ASCII in any config file.
   const bigEndian = (first === 0xfe && second === 0xff) || (first === 0 && second !== 0);
@@ -14,10 +17,9 @@ export function decode(bytes: Uint8Array): string | undefined {
   }
 }
 
-/** Blanks the comments that editors allow in JSON, and keeps every line where it was. */
-export function withoutJsonComments(text: string): string {
-  if (!/^\s*(\{\s*["/}]|\/[/*])/.test(text)) return text;
-  return text.replace(/"(?:[^"\\\n]|\\.)*"?|#.*|(?<!:)\/\/.*|\/\*[^]*?(?:\*\/|$)/g, (token: string) =>
-    token.startsWith('/') ? token.replace(/[^\n]/g, ' ') : token,
-  );
+export function textOfFile(file: string, bytes: Uint8Array, findings: Findings): string | undefined {
+  if (bytes.length > LARGEST_FILE) {
+    return findings.problem(file, 'the file is larger than 1 MiB. Check that it is the right one');
+  }
+  return decode(bytes) ?? findings.problem(file, 'the file is not UTF-8 or UTF-16. Save it as UTF-8');
 }

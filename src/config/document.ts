@@ -1,11 +1,12 @@
 // Reads YAML, and so JSON. Every scalar stays text, so `no`, `010` and `1e3` mean what they do in a flag.
 import type * as Yaml from 'yaml';
-import { decode, withoutJsonComments } from './decode.ts';
+import { withoutJsonComments } from './json-comments.ts';
+import { PROGRAM_KEYS } from './program-keys.ts';
+import type { Layer } from './resolve.ts';
 import { readFields } from './fields.ts';
-import { type Findings, type RawSetting, isBlank } from './raw-setting.ts';
-import { OPTION_KEYS, type OptionKey } from './options.ts';
+import { type Findings, fold, type RawEntry, type RawSetting, isBlank } from './raw-setting.ts';
+import { OPTION_KEYS } from './options.ts';
 
-export const LARGEST_FILE = 1024 * 1024;
 const MOST_TOKENS = 100_000;
 const MOST_VALUES = 20_000;
 const DEEPEST = 32;
@@ -32,6 +33,16 @@ function* boundedTokens(yaml: typeof Yaml, text: string): Generator<Yaml.CST.Tok
   yield* parser.end();
 }
 
+/** YAML's `<<: *other`, with which programs share keys. A map's own keys win, and then those that were merged first. */
+function merged(entries: readonly RawEntry[]): readonly RawEntry[] {
+  const mapsOf = ({ key, value }: RawEntry): readonly RawSetting[] =>
+    key === '<<' ? ('items' in value ? value.items : [value]).filter((each) => 'entries' in each) : [];
+  const own = entries.filter((entry) => mapsOf(entry).length === 0);
+  const taken = new Set(own.map(({ key }) => key));
+  const inherited = entries.flatMap(mapsOf).flatMap((map) => ('entries' in map ? map.entries : []));
+  return [...inherited.filter(({ key }) => !taken.has(key) && taken.add(key)), ...own];
+}
+
 function toRawSetting(yaml: typeof Yaml, root: unknown, locate: (offset: number) => string): RawSetting {
   const anchors = new Map<string, RawSetting>();
   const weights = new Map<RawSetting, number>();
@@ -56,11 +67,11 @@ function toRawSetting(yaml: typeof Yaml, root: unknown, locate: (offset: number)
         const key = yaml.isScalar(pair.key) ? String(pair.key.value) : '';
         return { key, value: convert(pair.value, startOf(pair.key), ` (${key.slice(0, 40)})`) };
       });
-      raw = { where, entries };
+      raw = { where, entries: merged(entries) };
     } else {
       const text = yaml.isScalar(node) ? (node.source ?? '') : '';
       const isNull = yaml.isScalar(node) && node.type === 'PLAIN' && /^(~|null)$/i.test(text);
-      raw = { where, text: isNull ? '' : text };
+      raw = isNull ? { where, text: '', source: text } : { where, text };
       weight += text.length / 64;
     }
     weight += 1;
@@ -99,22 +110,21 @@ function parse(file: string, text: string, findings: Findings): RawSetting | und
   }
 }
 
-export function readDocument(
-  file: string,
-  bytes: Uint8Array,
-  findings: Findings,
-): Partial<Record<OptionKey, RawSetting>> {
-  const text = bytes.length > LARGEST_FILE ? undefined : decode(bytes);
-  if (text === undefined) {
-    const tooLarge = 'the file is larger than 1 MiB. Check that it is the right one';
-    findings.problem(
-      file,
-      bytes.length > LARGEST_FILE ? tooLarge : 'the file is not UTF-8 or UTF-16. Save it as UTF-8',
-    );
-    return {};
-  }
+export interface Document {
+  readonly layer: Layer;
+  readonly programs: RawSetting | undefined;
+}
+
+export function readDocument(file: string, text: string, findings: Findings): Document {
   const root = parse(file, withoutJsonComments(text), findings);
-  if (!root || isBlank(root)) return {};
-  const fields = readFields(root, [...OPTION_KEYS, '$schema'], findings, { rule: 'rules' }) ?? {};
-  return Object.fromEntries(Object.entries(fields).filter(([key, raw]) => key !== '$schema' && !isBlank(raw)));
+  if (!root || isBlank(root)) return { layer: {}, programs: undefined };
+  const isMisplaced = ({ key }: RawEntry): boolean => Object.hasOwn(PROGRAM_KEYS, fold(key));
+  for (const { key, value } of 'entries' in root ? root.entries.filter(isMisplaced) : []) {
+    findings.problem(value.where, `${key} belongs to one program. Put it under "programs:" and a program's name`);
+  }
+  const rest = 'entries' in root ? { ...root, entries: root.entries.filter((entry) => !isMisplaced(entry)) } : root;
+  const fields = readFields(rest, [...OPTION_KEYS, 'programs', '$schema'], findings, { rule: 'rules' }) ?? {};
+  const given: typeof fields = Object.fromEntries(Object.entries(fields).filter(([, raw]) => !isBlank(raw)));
+  const { programs, $schema: _forEditors, ...layer } = given;
+  return { layer, programs };
 }

@@ -15,6 +15,7 @@ export function readFields<Key extends string>(
   const byFolded = new Map<string, Key>([...keys.map((key) => [fold(key), key] as const), ...Object.entries(aliases)]);
   const fields: Partial<Record<Key, RawSetting>> = {};
   for (const { key, value } of raw.entries) {
+    if (findings.isFull) return undefined;
     const name = byFolded.get(fold(key));
     const earlier = name && fields[name];
     if (name === undefined) {

@@ -1,4 +1,4 @@
-import { OPTIONS, type Option, type OptionKey } from './options.ts';
+import { OPTIONS, type Option, type OptionKey, type Settings } from './options.ts';
 
 export const VARIABLE_PREFIX = 'RUNAGAIN_';
 
@@ -17,4 +17,12 @@ export function variableOf(key: OptionKey): string {
 export function defaultTextOf(key: OptionKey): string {
   const { defaultText, type, initial } = optionOf(key);
   return defaultText ?? type.print(initial);
+}
+
+/** A setting's value as reports may show it. */
+export function printSetting(
+  { settings, templates }: { readonly settings: Settings; readonly templates?: Partial<Record<OptionKey, string>> },
+  key: OptionKey,
+): string {
+  return templates?.[key] ?? optionOf(key).type.print(settings[key]);
 }

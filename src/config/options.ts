@@ -6,7 +6,11 @@ import * as is from './syntaxes.ts';
 import { listOf, oneOf, optional, orWord, scalar, type ValueType } from './value-type.ts';
 import { waitTargets } from './wait-target.ts';
 
+/** Each program may have its own value of a `program` option. */
+export type Scope = 'supervisor' | 'program';
+
 export interface Option<T> {
+  readonly scope: Scope;
   /** What stands for the value in the help. A switch has none. */
   readonly placeholder: string | null;
   readonly type: ValueType<T>;
@@ -26,7 +30,11 @@ function option<T>(
   help: string,
   extra: Pick<Option<T>, 'short' | 'flag' | 'defaultText'> = {},
 ): Option<T> {
-  return { placeholder, type, initial, help, ...extra };
+  return { scope: 'program', placeholder, type, initial, help, ...extra };
+}
+
+function supervisorOption<T>(...row: Parameters<typeof option<T>>): Option<T> {
+  return { ...option(...row), scope: 'supervisor' };
 }
 
 const SECOND = 1000;
@@ -70,7 +78,12 @@ const restarting = {
     'never',
     'Stay alive and idle instead of exiting: `never`, after `success`, after `failure`, or `always`',
   ),
-  holdKey: option('TEXT', optional(is.anyText), null, 'A held success is remembered only while this stays the same'),
+  holdKey: supervisorOption(
+    'TEXT',
+    optional(is.anyText),
+    null,
+    'A held success is remembered only while this stays the same',
+  ),
   rules: option(
     'NAME:CODES:ACTION',
     ruleList,
@@ -81,7 +94,7 @@ const restarting = {
 };
 
 const stopping = {
-  stopOn: option(
+  stopOn: supervisorOption(
     'SIGNALS',
     listOf(is.catchableSignal),
     [SIGTERM, SIGINT, SIGQUIT],
@@ -93,7 +106,12 @@ const stopping = {
   stopTimeout: option('D', optional(is.duration), null, 'Send SIGKILL this long after asking a run to end', {
     defaultText: 'none for a stop or a recycle, else 30s',
   }),
-  stopExitCode: option('N', optional(is.wholeNumber(0, 255)), null, 'Exit with this code when the reason is `Stopped`'),
+  stopExitCode: supervisorOption(
+    'N',
+    optional(is.wholeNumber(0, 255)),
+    null,
+    'Exit with this code when the reason is `Stopped`',
+  ),
   restartOn: option(
     'SIGNALS',
     listOf(is.catchableSignal),
@@ -172,7 +190,12 @@ const pools = {
     null,
     'Run this many copies, or one for each CPU',
   ),
-  prefix: option(null, scalar(is.yesOrNo), false, "In pool mode, start each line of output with the instance's name"),
+  prefix: supervisorOption(
+    null,
+    scalar(is.yesOrNo),
+    false,
+    "In pool mode, start each line of output with the instance's name",
+  ),
   overlap: option(
     null,
     scalar(is.yesOrNo),
@@ -183,34 +206,49 @@ const pools = {
 };
 
 const reporting = {
-  logLevel: option(
+  logLevel: supervisorOption(
     'LEVEL',
     scalar(oneOf(['trace', 'debug', 'info', 'warn', 'error', 'fatal', 'silent'], { warning: 'warn' })),
     'info',
     'How much runagain itself says on stderr: `debug`, `info`, `warn`, `error` or `silent`',
   ),
-  logFormat: option('FORMAT', scalar(oneOf(['json', 'text'])), 'json', '`json` or `text`', {
+  logFormat: supervisorOption('FORMAT', scalar(oneOf(['json', 'text'])), 'json', '`json` or `text`', {
     defaultText: 'text on a terminal, else json',
   }),
-  stateDir: option<string | null | { readonly automatic: true }>(
+  stateDir: supervisorOption<string | null | { readonly automatic: true }>(
     'DIR',
     { ...optional(is.path), print: (value) => (typeof value === 'object' && value ? 'automatic' : (value ?? 'none')) },
     { automatic: true },
     "Where status, history and each run's output are kept, or `none`. A named one outlives the container",
     { defaultText: '$TMPDIR/runagain-UID' },
   ),
-  keepRuns: option('N', scalar(is.wholeNumber(1, 1000)), 20, 'Keep the output of this many runs'),
-  logMaxSize: option('SIZE', scalar(is.sizeFrom(1000)), 16 * 1024 * 1024, 'Keep this much output, all runs together'),
-  terminationLog: option(
+  keepRuns: supervisorOption('N', scalar(is.wholeNumber(1, 1000)), 20, 'Keep the output of this many runs'),
+  logMaxSize: supervisorOption(
+    'SIZE',
+    scalar(is.sizeFrom(1000)),
+    16 * 1024 * 1024,
+    'Keep this much output, all runs together',
+  ),
+  terminationLog: supervisorOption(
     'PATH',
     optional(is.path),
     '/dev/termination-log',
     'Where the termination message goes, or `none`',
     { defaultText: '/dev/termination-log, if it exists' },
   ),
-  terminationFormat: option('FORMAT', scalar(oneOf(['text', 'json'])), 'text', '`text` or `json`'),
-  terminationOutput: option(null, scalar(is.yesOrNo), true, "Put the command's last output in the termination message"),
-  listen: option('[HOST:]PORT', optional(is.address), null, 'Serve `/livez`, `/readyz`, `/status` and `/metrics`'),
+  terminationFormat: supervisorOption('FORMAT', scalar(oneOf(['text', 'json'])), 'text', '`text` or `json`'),
+  terminationOutput: supervisorOption(
+    null,
+    scalar(is.yesOrNo),
+    true,
+    "Put the command's last output in the termination message",
+  ),
+  listen: supervisorOption(
+    '[HOST:]PORT',
+    optional(is.address),
+    null,
+    'Serve `/livez`, `/readyz`, `/status` and `/metrics`',
+  ),
 };
 
 export const OPTIONS = { ...restarting, ...stopping, ...watching, ...starting, ...pools, ...reporting };
@@ -235,3 +273,4 @@ export const OPTION_GROUPS: Readonly<Record<string, readonly OptionKey[]>> = {
   'Pools and programs': keysOf(pools),
   'Output, state and reports': keysOf(reporting),
 };
+export const PROGRAM_OPTION_KEYS: readonly OptionKey[] = OPTION_KEYS.filter((key) => OPTIONS[key].scope === 'program');

@@ -13,6 +13,13 @@ export interface InstanceCommand {
   readonly heartbeatFile: string | null;
 }
 
+/** A line of `runagain check` for what is not an option. It holds no value of a variable. */
+export interface Detail {
+  readonly name: string;
+  readonly where: string;
+  readonly text: string;
+}
+
 export interface Program extends Resolved {
   /** `main` for the command line's. */
   readonly name: string;
@@ -31,6 +38,9 @@ export interface Program extends Resolved {
   commandOf(instance: number): InstanceCommand;
   /** Why it cannot have this many instances, with the fix; null if it can. */
   objectionTo(instances: number): string | null;
+  /** Takes out of a message a user, directory or command name that came from `%(ENV_X)s`. */
+  conceal(message: string): string;
+  readonly details: readonly Detail[];
 }
 
 /** Its own settings are those about the supervisor, and what the programs' default to. */

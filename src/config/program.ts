@@ -1,14 +1,11 @@
 // Makes programs out of settings, and judges them together.
 import { MOST_INSTANCES } from './limits.ts';
-import { DEFAULT_PRIORITY, type Program } from './plan.ts';
+import { DEFAULT_PRIORITY, type InstanceCommand, type Program } from './plan.ts';
 import type { Findings } from './raw-setting.ts';
 import type { Resolved } from './resolve.ts';
 
+export const NAME_PATTERN = /^\w[\w.@+-]{0,99}$/;
 const INSTANCE_MARK = '$(RUNAGAIN_INSTANCE)';
-
-export function withInstance(text: string, instance: number): string {
-  return text.replaceAll(INSTANCE_MARK, String(instance));
-}
 
 /** A program before it is known whether it gets on with the others. */
 export type Draft = Omit<Program, 'objectionTo'> & Partial<Pick<Program, 'objectionTo'>>;
@@ -18,38 +15,58 @@ export interface Surroundings {
   readonly countCpus: () => number;
 }
 
-/** A program with nothing but settings and a command. */
-export function draftOf(name: string, resolved: Resolved, words: readonly string[], around: Surroundings): Draft {
+/** What a source of programs says about one instance. */
+export type Recipe = Omit<InstanceCommand, 'heartbeatFile'>;
+
+/** A name is also a TARGET, a metric's label and a prefix. */
+export function objectionToName(name: string): string | null {
+  if (/^\d+$/.test(name)) return "would be taken for an instance's number. Put a letter in it";
+  if (NAME_PATTERN.test(name)) return null;
+  return 'cannot be used as a name. Use up to 100 ASCII letters, digits and "_", with ".", "-", "+" or "@" after the first';
+}
+
+/** `command` is its words, or else what each instance runs. */
+export function draftOf(
+  name: string,
+  resolved: Resolved,
+  command: readonly string[] | ((instance: number) => Recipe),
+  { isPool, countCpus }: Surroundings,
+): Draft {
   const { instances, heartbeatFile } = resolved.settings;
-  const fill = (text: string, instance: number): string => (around.isPool ? withInstance(text, instance) : text);
   return {
-    settings: resolved.settings,
-    origins: resolved.origins,
+    ...resolved,
     name,
     label: null,
-    instances: instances === 'cpus' ? Math.min(Math.ceil(around.countCpus()), MOST_INSTANCES) : (instances ?? 1),
+    instances: instances === 'cpus' ? Math.min(Math.ceil(countCpus()), MOST_INSTANCES) : (instances ?? 1),
     priority: DEFAULT_PRIORITY,
     umask: null,
     redirectStderr: false,
     startsPaused: false,
     group: null,
+    details: [],
     processNameOf: () => null,
-    commandOf: (instance) => ({
-      arguments: around.isPool ? words.map((word) => withInstance(word, instance)) : words,
-      variables: [],
-      directory: null,
-      heartbeatFile: heartbeatFile && fill(heartbeatFile, instance),
-    }),
+    conceal: (message) => message,
+    commandOf(instance: number): InstanceCommand {
+      const recipe =
+        typeof command === 'function' ? command(instance) : { arguments: command, variables: [], directory: null };
+      if (!isPool) return { ...recipe, heartbeatFile };
+      const fill = (text: string): string => text.replaceAll(INSTANCE_MARK, String(instance));
+      const directory = recipe.directory && fill(recipe.directory);
+      const prefix = directory === null || heartbeatFile?.startsWith('/') ? '' : `${directory}/`;
+      return {
+        arguments: recipe.arguments.map(fill),
+        variables: recipe.variables.map(fill),
+        directory,
+        heartbeatFile: heartbeatFile && prefix + fill(heartbeatFile),
+      };
+    },
   };
 }
 
 function heartbeatFiles(draft: Draft, instances: number): readonly string[] {
   if (draft.settings.heartbeatFile === null) return [];
-  return Array.from({ length: instances }, (_each, instance) => {
-    const { directory, heartbeatFile } = draft.commandOf(instance);
-    const path = directory === null || heartbeatFile?.startsWith('/') ? heartbeatFile : `${directory}/${heartbeatFile}`;
-    return (path ?? '').replace(/\/(\.?\/)+/g, '/');
-  });
+  const paths = Array.from({ length: instances }, (_each, instance) => draft.commandOf(instance).heartbeatFile ?? '');
+  return paths.map((path) => path.replace(/^(\.\/+)+|(?<=\/)(\.?\/)+/g, ''));
 }
 
 function sharedHeartbeat(draft: Draft, instances: number, others: readonly Draft[]): string | null {
@@ -67,9 +84,8 @@ function sharedHeartbeat(draft: Draft, instances: number, others: readonly Draft
 /** `where` names the source of the programs. */
 export function completePrograms(drafts: readonly Draft[], where: string, findings: Findings): readonly Program[] {
   const total = drafts.reduce((sum, { instances }) => sum + instances, 0);
-  if (total > MOST_INSTANCES || drafts.length > MOST_INSTANCES) {
-    const count = total > MOST_INSTANCES ? `${total} instances` : `${drafts.length} programs`;
-    findings.problem(where, `there are ${count} in all. Use ${MOST_INSTANCES} at most`);
+  if (total > MOST_INSTANCES) {
+    findings.problem(where, `the programs have ${total} instances in all. Use ${MOST_INSTANCES} at most`);
     return [];
   }
   return drafts.map((draft, index) => {

@@ -13,7 +13,17 @@ function refuseCommaAndSign(text: string, example: string): void {
   if (text.startsWith('-')) throw new BadValue('is negative. Use a value of 0 or more');
 }
 
-export function parseDuration(text: string): number {
+/** Helm writes 536870912 as 5.36870912e+08. Beyond 16 digits, a number may have been rounded on its way here. */
+export function withoutExponent(text: string): string {
+  const isExponentForm = /^\d+(\.\d+)?e[-+]?\d{1,3}$/i.test(text) && text.replace(/\.|e.*/gi, '').length <= 16;
+  const value = Number(text);
+  const isExact = value <= Number.MAX_SAFE_INTEGER && (value > 0 || /^[0.]+e/i.test(text));
+  return isExponentForm && isExact ? String(value) : text;
+}
+
+export function parseDuration(written: string): number {
+  // Tools always sign an exponent. Among units that are letters, "1e3" is more likely a slip.
+  const text = /e[-+]/i.test(written) ? withoutExponent(written) : written;
   refuseCommaAndSign(text, '1.5s');
   const total = new RegExp(`^${NUMBER}$`).test(text) ? Number(text) * 1000 : sumOfParts(text.toLowerCase());
   if (total > LONGEST_MS) throw new BadValue('is too long. Use 3650d at most');
@@ -50,7 +60,8 @@ export function printDuration(milliseconds: number): string {
   return rest > 0 ? `${text}${rest / 1000}s` : text;
 }
 
-export function parseSize(text: string): number {
+export function parseSize(written: string): number {
+  const text = withoutExponent(written);
   refuseCommaAndSign(text, '1.5Gi');
   const [, amount, prefix = '', binary] = new RegExp(`^(${NUMBER})\\s*(?:([kmgt])(i)?)?b?$`, 'i').exec(text) ?? [];
   if (amount === undefined) throw new BadValue('is not a size. Write it like 512Mi, 512M, 1.5Gi or a number of bytes');
@@ -72,7 +83,8 @@ export function printSize(bytes: number): string {
   return String(bytes);
 }
 
-export function parsePercent(text: string): number {
+export function parsePercent(written: string): number {
+  const text = withoutExponent(written);
   refuseCommaAndSign(text, '2.5%');
   const [, amount, sign] = new RegExp(`^(${NUMBER})\\s*(%)?$`).exec(text) ?? [];
   if (amount === undefined) throw new BadValue('is not a percentage. Write it like 10%');
@@ -84,10 +96,12 @@ export function parsePercent(text: string): number {
   return percent;
 }
 
-export function parseWholeNumber(text: string, lowest: number, highest: number): number {
+export function parseWholeNumber(written: string, lowest: number, highest: number): number {
+  const text = withoutExponent(written);
   const range = highest === Number.MAX_SAFE_INTEGER ? `of ${lowest} or more` : `from ${lowest} to ${highest}`;
   if (!/^[-+]?\d+(\.0)?$/.test(text)) throw new BadValue(`is not a whole number. Use one ${range}`);
   const value = Number(text);
   if (value < lowest || value > highest) throw new BadValue(`is out of range. Use a whole number ${range}`);
-  return Math.abs(value);
+  // Not -0.
+  return value || 0;
 }

@@ -4,6 +4,8 @@ export type RawSetting = RawText | RawList | RawMap;
 export interface RawText {
   readonly where: string;
   readonly text: string;
+  /** As written, where YAML's `null` or `~` left `text` empty. */
+  readonly source?: string;
 }
 
 export interface RawList {
@@ -21,18 +23,41 @@ export interface RawEntry {
   readonly value: RawSetting;
 }
 
-/** Collects every mistake, so that the user sees them all at once. */
+const MOST_FINDINGS = 20;
+
+function addTo(list: string[], count: number, text: string): void {
+  if (count <= MOST_FINDINGS) list.push(text);
+  else if (count === MOST_FINDINGS + 1) list.push(`${list.pop()}. There are more after these ${MOST_FINDINGS}`);
+}
+
+/** Collects the first mistakes, so that the user sees them all at once. */
 export class Findings {
   readonly problems: string[] = [];
   readonly warnings: string[] = [];
+  /** Counts those that are not listed too. */
+  problemCount: number = 0;
+  #warningCount: number = 0;
+
+  /** No further problem will be listed, so readers may stop. */
+  get isFull(): boolean {
+    return this.problemCount > MOST_FINDINGS;
+  }
 
   problem(where: string, message: string): undefined {
-    this.problems.push(`${where}: ${message}`);
+    addTo(this.problems, ++this.problemCount, `${where}: ${message}`);
     return undefined;
   }
 
-  warning(where: string, message: string): void {
-    this.warnings.push(`${where}: ${message}`);
+  /** For what several programs or instances may have in common. */
+  problemOnce(where: string, message: string): undefined {
+    return this.problems.includes(`${where}: ${message}`) ? undefined : this.problem(where, message);
+  }
+
+  /** `describe` is called only while there is room, since finding the nearest name takes time. */
+  warning(where: string, describe: string | (() => string)): void {
+    if (this.#warningCount > MOST_FINDINGS) return;
+    const text = `${where}: ${typeof describe === 'string' ? describe : describe()}`;
+    if (!this.warnings.includes(text)) addTo(this.warnings, ++this.#warningCount, text);
   }
 }
 

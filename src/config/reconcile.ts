@@ -26,7 +26,7 @@ export function findContradictions({ settings, origins }: Resolved, findings: Fi
   const whereIs = (key: OptionKey): string => origins[key] ?? `the default ${flagOf(key)}`;
   const shown = (key: OptionKey): string => optionOf(key).type.print(settings[key]);
   const contradiction = (key: OptionKey, other: OptionKey, fix: string): void => {
-    findings.problem(whereIs(key), `${shown(key)} contradicts ${whereIs(other)}, which is ${shown(other)}. ${fix}`);
+    findings.problemOnce(whereIs(key), `${shown(key)} contradicts ${whereIs(other)}, which is ${shown(other)}. ${fix}`);
   };
 
   if (settings.backoff > settings.backoffMax) contradiction('backoff', 'backoffMax', 'Raise the maximum');
@@ -38,17 +38,24 @@ export function findContradictions({ settings, origins }: Resolved, findings: Fi
       contradiction('rewrite', key, 'A dropped signal means nothing: take it out of one list');
     }
   }
-  const twice = settings.rewrite.find((one) =>
-    settings.rewrite.some(({ from, to }) => from === one.from && to !== one.to),
-  );
-  if (twice) findings.problem(whereIs('rewrite'), `${signalName(twice.from)} is rewritten in two ways. Keep one`);
+  const lastTargets = new Map(settings.rewrite.map(({ from, to }) => [from, to]));
+  const twice = settings.rewrite.find(({ from, to }) => lastTargets.get(from) !== to);
+  if (twice) findings.problemOnce(whereIs('rewrite'), `${signalName(twice.from)} is rewritten in two ways. Keep one`);
+}
 
+/** Warns of a setting that no program that it reaches can use. */
+export function findUnusedSettings(users: readonly Resolved[], findings: Findings): void {
   for (const [key, needed] of [
     ['heartbeatTimeout', 'heartbeatFile'],
     ['healthInterval', 'healthCmd'],
+    ['waitTimeout', 'waitFor'],
   ] as const) {
-    if (origins[key] && settings[needed] === null) {
-      findings.warning(whereIs(key), `has no effect without ${flagOf(needed)}. Set that too`);
+    const isUsedBy = ({ settings }: Resolved): boolean => optionOf(needed).type.print(settings[needed]) !== 'none';
+    for (const { settings, origins } of users) {
+      const where = origins[key];
+      if (!where || settings[key] === null || users.some((each) => each.origins[key] === where && isUsedBy(each)))
+        continue;
+      findings.warning(where, `has no effect without ${flagOf(needed)}. Set that too`);
     }
   }
 }

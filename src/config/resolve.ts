@@ -1,6 +1,6 @@
-import type { Findings, RawSetting } from './raw-setting.ts';
 import { optionOf } from './names.ts';
 import { OPTION_KEYS, type OptionKey, type Settings } from './options.ts';
+import type { Findings, RawSetting } from './raw-setting.ts';
 
 export type Layer = Partial<Record<OptionKey, RawSetting>>;
 
@@ -10,18 +10,21 @@ export type Origins = Partial<Record<OptionKey, string>>;
 export interface Resolved {
   readonly settings: Settings;
   readonly origins: Origins;
+  /** What to show for a value that must not be shown: the `%(ENV_X)s` that it came from. */
+  readonly templates?: Partial<Record<OptionKey, string>>;
 }
 
+const initials = Object.fromEntries(OPTION_KEYS.map((key) => [key, optionOf(key).initial]));
+export const DEFAULTS: Resolved = { settings: { ...initials, followsSupervisord: false } as Settings, origins: {} };
+
 /** Later layers win. A mistake counts even where it is overridden, since it would strike once the override goes. */
-export function resolve(layers: readonly Layer[], findings: Findings): Resolved {
-  const settings: Record<string, unknown> = { followsSupervisord: false };
-  const origins: Origins = {};
+export function resolve(layers: readonly Layer[], findings: Findings, base: Resolved = DEFAULTS): Resolved {
+  const settings: Record<string, unknown> = { ...base.settings };
+  const origins: Origins = { ...base.origins };
   for (const key of OPTION_KEYS) {
-    const { type, initial } = optionOf(key);
-    settings[key] = initial;
     for (const layer of layers) {
       const raw = layer[key];
-      const value = raw && type.read(raw, findings);
+      const value = raw && optionOf(key).type.read(raw, findings);
       if (!raw || value === undefined) continue;
       settings[key] = value;
       origins[key] = raw.where;

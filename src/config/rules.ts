@@ -1,7 +1,7 @@
 import { readFields } from './fields.ts';
 import { type Findings, type RawSetting, type RawText, isBlank, quote, unquote } from './raw-setting.ts';
 import { type CodeRange, codeRange, outputText, wholeNumber } from './syntaxes.ts';
-import { itemsOf, type JsonSchema, listOf, oneOf, scalar, type ValueType } from './value-type.ts';
+import { type JsonSchema, listOf, oneOf, readItems, scalar, type ValueType } from './value-type.ts';
 
 export type Action = 'Restart' | 'Ignore' | 'Count' | 'Fail' | 'Succeed';
 
@@ -23,7 +23,9 @@ export const RULE_REASON_PREFIX = 'ExitRule_';
 const LONGEST_REASON = 128;
 const LONGEST_OUTPUT_TEXT = 8192;
 
-const action = scalar(oneOf<Action>(['Restart', 'Ignore', 'Count', 'Fail', 'Succeed'], { FailJob: 'Fail' }));
+const action = scalar(
+  oneOf<Action>(['Restart', 'Ignore', 'Count', 'Fail', 'Succeed'], { FailJob: 'Fail', FailIndex: 'Fail' }),
+);
 const operator = scalar(oneOf(['In', 'NotIn']));
 const codes = listOf(codeRange);
 const exitCode = scalar(wholeNumber(0, 255));
@@ -94,20 +96,17 @@ function readRule(raw: RawSetting, index: number, findings: Findings): Rule | un
 }
 
 function readRules(raw: RawSetting, findings: Findings): readonly Rule[] | undefined {
-  const problemsBefore = findings.problems.length;
-  const items = itemsOf(raw, /[;\n]/);
   const names = new Set<string>();
-  const rules = items.map((item, index) => {
+  return readItems(raw, /[;\n]/, findings, (item, index, count) => {
     const rule = readRule(item, index, findings);
     if (!rule) return undefined;
     const { name } = rule;
-    const isOtherIndex = name !== String(index) && name === String(Number(name)) && Number(name) < items.length;
+    const isOtherIndex = name !== String(index) && name === String(Number(name)) && Number(name) < count;
     if (isOtherIndex) findings.problem(item.where, `the rule name "${name}" is another rule's index. Use a word`);
     else if (names.has(name)) findings.problem(item.where, `the rule name ${quote(name)} is used twice. Rename one`);
     else names.add(name);
     return rule;
   });
-  return findings.problems.length === problemsBefore ? rules.filter((rule) => rule !== undefined) : undefined;
 }
 
 /** The flag's form where that can say it all, else the file's. */

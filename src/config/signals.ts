@@ -9,9 +9,11 @@ const ALIASES: ReadonlyMap<string, string> = new Map([
   ['POLL', 'IO'],
 ]);
 
+export const SIGHUP = 1;
 export const SIGINT = 2;
 export const SIGQUIT = 3;
 export const SIGKILL = 9;
+export const SIGUSR2 = 12;
 export const SIGTERM = 15;
 export const SIGCHLD = 17;
 export const SIGCONT = 18;

@@ -1,5 +1,13 @@
 import { BadValue } from './raw-setting.ts';
-import { parseDuration, parsePercent, parseSize, parseWholeNumber, printDuration, printSize } from './quantities.ts';
+import {
+  parseDuration,
+  parsePercent,
+  parseSize,
+  parseWholeNumber,
+  printDuration,
+  printSize,
+  withoutExponent,
+} from './quantities.ts';
 import { exitCodeOf, SIGCHLD, SIGKILL, SIGRTMIN, SIGSTOP, signalName, signalNumber } from './signals.ts';
 import type { JsonSchema, Syntax } from './value-type.ts';
 
@@ -36,6 +44,10 @@ export type MemoryLimit = { readonly bytes: number } | { readonly percent: numbe
 export const memoryLimit: Syntax<MemoryLimit> = {
   schema: QUANTITY,
   print: (limit) => ('bytes' in limit ? printSize(limit.bytes) : percent.print(limit.percent)),
+  doubt: (text, limit) =>
+    'bytes' in limit && limit.bytes < 1024 * 1024 && /\d$/.test(text)
+      ? `has no unit, so it means ${limit.bytes} bytes, which every run exceeds. Did you mean ${limit.bytes}Mi?`
+      : undefined,
   parse(text: string): MemoryLimit {
     if (!text.endsWith('%')) return { bytes: sizeFrom(1).parse(text) };
     if (parsePercent(text) === 0) throw new BadValue('is out of range. Use a percentage above 0%');
@@ -51,13 +63,26 @@ export function wholeNumber(lowest: number, highest: number = Number.MAX_SAFE_IN
   };
 }
 
+const LARGEST_INTEGER = 2 ** 31 - 1;
+
+export const integer: Syntax<number> = {
+  schema: { type: ['integer', 'string'], pattern: '^-?[0-9]+$' },
+  parse: (text) => parseWholeNumber(text, -LARGEST_INTEGER, LARGEST_INTEGER),
+  print: String,
+};
+
+export function truthOf(text: string): boolean | undefined {
+  if (/^(true|1|yes|on)$/i.test(text)) return true;
+  return /^(false|0|no|off)$/i.test(text) ? false : undefined;
+}
+
 export const yesOrNo: Syntax<boolean> = {
   schema: { enum: [true, false, 1, 0, 'true', 'false', 'yes', 'no', 'on', 'off'] },
   print: String,
   parse(text: string): boolean {
-    if (/^(true|1|yes|on)$/i.test(text)) return true;
-    if (/^(false|0|no|off)$/i.test(text)) return false;
-    throw new BadValue('is neither on nor off. Use true or false');
+    const truth = truthOf(text);
+    if (truth === undefined) throw new BadValue('is neither on nor off. Use true or false');
+    return truth;
   },
 };
 
@@ -110,7 +135,7 @@ export const codeRange: Syntax<CodeRange> = {
   schema: { ...WORD_OR_NUMBER, minimum: 0, maximum: 255 },
   print: ({ from, to }) => (from === to ? String(from) : `${from}-${to}`),
   parse(text: string): CodeRange {
-    const [, first, last] = /^(\d+)(?:\.0|\s*-\s*(\d+))?$/.exec(text) ?? [];
+    const [, first, last] = /^(\d+)(?:\.0|\s*-\s*(\d+))?$/.exec(withoutExponent(text)) ?? [];
     if (first === undefined) {
       const number = signalNumber(text);
       if (number === undefined) throw new BadValue('is not an exit code. Write it like 12, 64-78 or SIGTERM');
@@ -169,9 +194,11 @@ export const account: Syntax<string> = {
   print: (text) => text,
   parse(text: string): string {
     const parts = text.split(':').map((part) => part.trim());
-    if (parts.length > 2 || parts.some((part) => !/^[^\s\p{Cc},/-][^\s\p{Cc},/]*$/u.test(part))) {
+    if (parts.length > 2 || parts.some((part) => /^$|^-|[\s,/]|[^ -~\xa0-\uffff]/.test(part))) {
       throw new BadValue('is not USER[:GROUP]. Write it like www-data, www-data:www-data or 1000:1000');
     }
-    return parts.map((part) => (/^\d[\d.e+]*$/i.test(part) ? parseWholeNumber(part, 0, LARGEST_ID) : part)).join(':');
+    return parts
+      .map((part) => (/^\d+(\.\d+)?(e\+\d+)?$/.test(part) ? parseWholeNumber(part, 0, LARGEST_ID) : part))
+      .join(':');
   },
 };

@@ -1,4 +1,5 @@
-import { BadValue, type Findings, fold, type RawSetting, isBlank, quote, unquote } from './raw-setting.ts';
+import { LONGEST_LIST } from './limits.ts';
+import { BadValue, type Findings, fold, type RawSetting, quote, unquote } from './raw-setting.ts';
 
 export type JsonSchema = Readonly<Record<string, unknown>>;
 
@@ -18,6 +19,8 @@ export interface Syntax<T> {
   parse(text: string): T;
   print(value: T): string;
   readonly schema: JsonSchema;
+  /** A warning about a value that is valid, but probably not what was meant. */
+  doubt?(text: string, value: T): string | undefined;
   /** Spaces and quotes around the text are part of it. */
   readonly verbatim?: boolean;
 }
@@ -29,6 +32,7 @@ export function scalar<T>(syntax: Syntax<T>): ValueType<T> {
     print: (value: T): string => syntax.print(value),
     schema: syntax.schema,
     read(raw: RawSetting, findings: Findings): T | undefined {
+      if (findings.isFull) return undefined;
       if ('items' in raw && raw.items.length === 1 && raw.items[0]) return this.read(raw.items[0], findings);
       if (!('text' in raw)) {
         return findings.problem(raw.where, `found ${'items' in raw ? 'a list' : 'a map'}. Give a single value`);
@@ -36,7 +40,10 @@ export function scalar<T>(syntax: Syntax<T>): ValueType<T> {
       const text = syntax.verbatim ? raw.text : unquote(raw.text);
       try {
         if (!syntax.verbatim && text.length > LONGEST_VALUE) throw new BadValue('is too long. Shorten it');
-        return syntax.parse(text);
+        const value = syntax.parse(text);
+        const doubt = syntax.doubt?.(text, value);
+        if (doubt) findings.warning(raw.where, `${quote(text)} ${doubt}`);
+        return value;
       } catch (error) {
         if (!(error instanceof BadValue)) throw error;
         return findings.problem(raw.where, `${quote(text)} ${error.message}`);
@@ -49,6 +56,7 @@ export function scalar<T>(syntax: Syntax<T>): ValueType<T> {
 export function orWord<T, Special>(word: string, special: Special, syntax: Syntax<T>): Syntax<T | Special> {
   return {
     verbatim: syntax.verbatim,
+    doubt: (text, value) => (value === special ? undefined : syntax.doubt?.(text, value as T)),
     schema: { anyOf: [syntax.schema, { const: word }] },
     print: (value: T | Special): string => (value === special ? word : syntax.print(value as T)),
     parse(text: string): T | Special {
@@ -85,16 +93,35 @@ export function oneOf<const Word extends string>(
   };
 }
 
-/** The items of a list, whether it was written as a list, as separated text, or as a single value. */
-export function itemsOf(raw: RawSetting, separator: RegExp): readonly RawSetting[] {
+function itemsOf(raw: RawSetting, separator: RegExp): readonly RawSetting[] {
   if ('items' in raw) return raw.items.flatMap((item) => itemsOf(item, separator));
   if ('entries' in raw) return [raw];
   const text = unquote(raw.text).replace(/^\[(.*)\]$/s, '$1');
   if (text.toLowerCase() === 'none') return [];
   return text
     .split(separator)
-    .map((part) => ({ where: raw.where, text: part }))
-    .filter((item) => !isBlank(item));
+    .filter((part) => unquote(part) !== '')
+    .slice(0, LONGEST_LIST + 1)
+    .map((part) => ({ where: raw.where, text: part }));
+}
+
+/** Reads a list, whether it was written as a list, as separated text, or as a single value. */
+export function readItems<T>(
+  raw: RawSetting,
+  separator: RegExp,
+  findings: Findings,
+  readItem: (item: RawSetting, index: number, count: number) => T | undefined,
+): readonly T[] | undefined {
+  const problemsBefore = findings.problemCount;
+  const items = itemsOf(raw, separator);
+  const values: T[] = [];
+  for (const [index, item] of items.entries()) {
+    if (findings.isFull) return undefined;
+    if (index === LONGEST_LIST) return findings.problem(raw.where, `the list is too long. Give ${index} items at most`);
+    const value = readItem(item, index, items.length);
+    if (value !== undefined) values.push(value);
+  }
+  return findings.problemCount === problemsBefore ? values : undefined;
 }
 
 // Commas, semicolons, line ends, or spaces that do not belong to a range or a pair.
@@ -106,9 +133,6 @@ export function listOf<T>(syntax: Syntax<T>): ValueType<readonly T[]> {
     isList: true,
     schema: { anyOf: [{ type: 'array', items: syntax.schema }, { type: ['string', 'integer'] }] },
     print: (values: readonly T[]): string => values.map((value) => syntax.print(value)).join(',') || 'none',
-    read(raw: RawSetting, findings: Findings): readonly T[] | undefined {
-      const values = itemsOf(raw, LIST_SEPARATOR).map((each) => item.read(each, findings));
-      return values.every((value) => value !== undefined) ? values : undefined;
-    },
+    read: (raw, findings) => readItems(raw, LIST_SEPARATOR, findings, (each) => item.read(each, findings)),
   };
 }

@@ -1,5 +1,5 @@
 import { type Findings, type RawText, unquote } from './raw-setting.ts';
-import { VARIABLE_PREFIX, variableOf } from './names.ts';
+import { optionOf, VARIABLE_PREFIX, variableOf } from './names.ts';
 import { nearest } from './nearest.ts';
 import { OPTION_KEYS, type OptionKey } from './options.ts';
 
@@ -13,22 +13,42 @@ export interface Variables {
   readonly config: RawText | undefined;
 }
 
-export function readVariables(environment: ReadonlyMap<string, string>, findings: Findings): Variables {
+/**
+ * Quotes around a whole command are usually an env file's, which Docker leaves in. But around a path with a space in it
+ * they are meant for the shell, and only the files can tell `"/my app/pre.sh"` from `"/bin/sh app/pre.sh"`.
+ */
+function commandIn(value: string, isFile: (path: string) => boolean): string {
+  const inner = unquote(value);
+  const [first = '', ...rest] = inner.split(/\s+/);
+  if (rest.length === 0 || !first.includes('/')) return inner;
+  const looksLikeOnePath = /^\.{0,2}\/[^$;&|<>'"]*$/.test(inner) && !rest.some((word) => /^[-/]/.test(word));
+  return isFile(inner) || (looksLikeOnePath && !isFile(first)) ? value.trim() : inner;
+}
+
+function suggestion(name: string): string {
+  const known = [...OPTION_KEYS.map(variableOf), CONFIG_VARIABLE].map((each) => each.slice(VARIABLE_PREFIX.length));
+  return VARIABLE_PREFIX + nearest(name.slice(VARIABLE_PREFIX.length), known);
+}
+
+export function readVariables(
+  environment: ReadonlyMap<string, string>,
+  findings: Findings,
+  isFile: (path: string) => boolean = () => false,
+): Variables {
   const values: Partial<Record<OptionKey, RawText>> = {};
   let config: RawText | undefined;
   for (const [name, value] of environment) {
     if (!name.startsWith(VARIABLE_PREFIX)) continue;
-    const raw = { where: name, text: unquote(value) };
     const key = OPTION_KEYS.find((candidate) => variableOf(candidate) === name);
+    const raw = {
+      where: name,
+      text: key && optionOf(key).placeholder === 'CMD' ? commandIn(value, isFile) : unquote(value),
+    };
     const isServiceLink = SERVICE_LINK.test(name) || (name.endsWith('_PORT') && /^(tcp|udp|sctp):\/\//.test(value));
     if (raw.text === '' || isServiceLink || SET_FOR_CHILDREN.test(name)) continue;
     if (key) values[key] = raw;
     else if (name === CONFIG_VARIABLE) config = raw;
-    else {
-      const known = [...OPTION_KEYS.map(variableOf), CONFIG_VARIABLE].map((each) => each.slice(VARIABLE_PREFIX.length));
-      const meant = VARIABLE_PREFIX + nearest(name.slice(VARIABLE_PREFIX.length), known);
-      findings.warning(name, `unknown variable, ignored. Did you mean ${meant}?`);
-    }
+    else findings.warning(name, () => `unknown variable, ignored. Did you mean ${suggestion(name)}?`);
   }
   return { values, config };
 }

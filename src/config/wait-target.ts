@@ -94,6 +94,7 @@ function shown(text: string): string {
 }
 
 function read(raw: RawSetting, findings: Findings): readonly (WaitTarget | undefined)[] {
+  if (findings.isFull) return [undefined];
   if ('items' in raw) return raw.items.flatMap((item) => read(item, findings));
   if ('entries' in raw) return [findings.problem(raw.where, 'found a map. Write HOST:PORT with no space in it')];
   if (raw.text.length > LONGEST_TEXT) return [findings.problem(raw.where, 'the value is too long. Shorten it')];

@@ -1,6 +1,7 @@
 // What `runagain check` prints.
-import { flagOf, optionOf } from '../config/names.ts';
-import { OPTION_KEYS, type Settings } from '../config/options.ts';
+import { flagOf, printSetting } from '../config/names.ts';
+import { OPTION_KEYS, type OptionKey, PROGRAM_OPTION_KEYS, type Settings } from '../config/options.ts';
+import type { Plan, Program } from '../config/plan.ts';
 import { printDuration } from '../config/quantities.ts';
 import type { Resolved } from '../config/resolve.ts';
 import { printRule, RULE_REASON_PREFIX } from '../config/rules.ts';
@@ -10,16 +11,35 @@ import { FRESH_STREAK, NO_TAILS } from '../core/instance/state.ts';
 import { judge, type Verdict } from '../core/instance/verdict.ts';
 import { table } from './table.ts';
 
-export function explainSettings({ settings, origins }: Resolved): string {
-  const rows = OPTION_KEYS.flatMap((key) => {
-    const value =
-      key === 'rules' && settings.rules.length > 0
-        ? settings.rules.map(printRule)
-        : [optionOf(key).type.print(settings[key])];
-    const origin = origins[key]?.replace(/ \(.*\)$/, '') ?? 'default';
-    return value.map((text) => [flagOf(key), origin.startsWith('-') ? 'flag' : origin, text]);
+function source(origin: string | undefined): string {
+  return origin?.startsWith('-') ? 'flag' : (origin?.replace(/(?<=:\d+) \(.*\)$/, '') ?? 'default');
+}
+
+function settingRows(resolved: Resolved, keys: readonly OptionKey[]): readonly (readonly string[])[] {
+  const { settings, origins } = resolved;
+  return keys.flatMap((key) => {
+    const hasRules = key === 'rules' && settings.rules.length > 0;
+    const values = hasRules ? settings.rules.map(printRule) : [printSetting(resolved, key)];
+    return values.map((text) => [flagOf(key), source(origins[key]), text]);
   });
-  return table([['OPTION', 'FROM', 'VALUE'], ...rows]);
+}
+
+/** What the program has of its own. For the rest, the table before it holds. */
+function explainProgram(program: Program, plan: Plan): string {
+  const isOwn = (key: OptionKey): boolean =>
+    program.origins[key] !== plan.origins[key] || printSetting(program, key) !== printSetting(plan, key);
+  const details = program.details.map(({ name, where, text }) => [name, source(where), text.replaceAll('\n', ' ')]);
+  const rows = table([...details, ...settingRows(program, PROGRAM_OPTION_KEYS.filter(isOwn))]);
+  const count = program.instances === 1 ? '1 instance' : `${program.instances} instances`;
+  return `program ${program.name}: ${count}, priority ${program.priority}\n${rows.replace(/^(?=.)/gm, '  ')}`;
+}
+
+export function explainPlan(plan: Plan, exitCodes: readonly number[]): string {
+  const exits = (settings: Settings): string => exitCodes.map((code) => explainExit(settings, code)).join('');
+  const ofFile = plan.programs.filter(({ details }) => details.length > 0);
+  const parts = ofFile.map((program) => explainProgram(program, plan) + exits(program.settings));
+  const settings = table([['OPTION', 'FROM', 'VALUE'], ...settingRows(plan, OPTION_KEYS)]);
+  return [settings, ...(ofFile.length > 0 ? parts : [exits(plan.settings)])].filter(Boolean).join('\n');
 }
 
 function verdictOn(settings: Settings, exitCode: number, output: string): Verdict {
@@ -48,7 +68,7 @@ function decision(settings: Settings, verdict: Verdict): string {
   return `${verdict.outcome}; ${consequence(settings, verdict)} (${decider})`;
 }
 
-export function explainExit(settings: Settings, exitCode: number): string {
+function explainExit(settings: Settings, exitCode: number): string {
   const signal = exitCode > 128 && exitCode <= 128 + SIGRTMAX ? ` (${signalName(exitCode - 128)})` : '';
   const conditional = settings.rules.flatMap((rule) => {
     const verdict = verdictOn(settings, exitCode, rule.onOutput ?? '');

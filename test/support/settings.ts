@@ -1,29 +1,47 @@
+import { thisMachine } from '../../src/cli/machine.ts';
+import { readFlags } from '../../src/cli/flags.ts';
+import { toBytes } from '../../src/config/bytes.ts';
+import type { Machine } from '../../src/config/machine.ts';
 import type { Settings } from '../../src/config/options.ts';
-import { readDocument } from '../../src/config/document.ts';
+import type { Plan } from '../../src/config/plan.ts';
 import { Findings } from '../../src/config/raw-setting.ts';
-import { adaptDefaults, findContradictions } from '../../src/config/reconcile.ts';
-import { resolve } from '../../src/config/resolve.ts';
-import { readVariables } from '../../src/config/variables.ts';
+import { readPlan } from '../../src/config/read-plan.ts';
 
 interface Sources {
+  /** The content of c.yaml, which need not be YAML. */
   readonly file?: string | Uint8Array;
   readonly variables?: Readonly<Record<string, string>>;
+  /** The command line. */
+  readonly words?: readonly string[];
+  readonly machine?: Partial<Machine>;
 }
 
-interface Reading {
-  readonly settings: Settings;
+interface Found {
   readonly problems: readonly string[];
   readonly warnings: readonly string[];
 }
 
-/** Reads a config file and variables as the product does. */
-export function read({ file, variables = {} }: Sources = {}): Reading {
+/** Reads a command line, variables and a config file as the product does. */
+export function planOf({ file, variables = {}, words = [], machine }: Sources = {}): Found & { readonly plan: Plan } {
   const findings = new Findings();
-  const fromFile = file === undefined ? {} : readDocument('c.yaml', Buffer.from(file), findings);
-  const resolved = resolve([fromFile, readVariables(new Map(Object.entries(variables)), findings).values], findings);
-  const settings = adaptDefaults(resolved, { bareShellOnTerminal: false, logsToTerminal: false });
-  findContradictions({ settings, origins: resolved.origins }, findings);
-  return { settings, problems: findings.problems, warnings: findings.warnings };
+  const flags = readFlags(file === undefined ? words : ['--config', 'c.yaml', ...words], false, findings);
+  const real = thisMachine(Object.entries(variables).map(([name, value]) => toBytes(`${name}=${value}`)));
+  const readFile: Machine['readFile'] = (path, most) =>
+    path === 'c.yaml' && file !== undefined ? Buffer.from(file) : real.readFile(path, most);
+  const sources = {
+    flags,
+    command: words.slice(words.length - flags.commandLength).map(toBytes),
+    variables: new Map(Object.entries(variables)),
+    circumstances: { bareShellOnTerminal: false, logsToTerminal: false },
+    machine: { ...real, readFile, ...machine },
+    isCheck: false,
+  };
+  return { plan: readPlan(sources, findings), problems: findings.problems, warnings: findings.warnings };
+}
+
+export function read(sources: Sources = {}): Found & { readonly settings: Settings } {
+  const { plan, ...found } = planOf(sources);
+  return { settings: plan.settings, ...found };
 }
 
 export const DEFAULTS = read().settings;

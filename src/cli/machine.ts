@@ -1,0 +1,44 @@
+// What the readers of settings need from the operating system. Little of it is used by most starts.
+import { statSync } from 'node:fs';
+import type * as Os from 'node:os';
+import { dirname, resolve } from 'node:path';
+import type * as Glob from 'glob';
+import type { Machine } from '../config/machine.ts';
+import { cgroupCpuQuota } from '../system/cgroup.ts';
+import { attempt, causeOf } from '../system/errors.ts';
+import { readStart } from '../system/files.ts';
+import { type Bytes, valueOf } from '../system/launch.ts';
+
+const os = (): typeof Os => require('node:os') as typeof Os;
+
+function isFile(path: string): boolean {
+  return attempt(() => statSync(path).isFile()) === true;
+}
+
+function glob(pattern: string, directory: string, most: number): readonly string[] {
+  // As in Python, whose patterns these are.
+  const options = { cwd: directory, absolute: true, nobrace: true, noext: true, noglobstar: true } as const;
+  const paths: string[] = [];
+  for (const path of (require('glob') as typeof Glob).globIterateSync(pattern, options)) {
+    if (isFile(path) && paths.push(path) === most) break;
+  }
+  return paths;
+}
+
+export function thisMachine(environment: readonly Bytes[]): Machine {
+  return {
+    variable: (name) => valueOf(environment, name),
+    readFile(path: string, most: number): Uint8Array | string {
+      try {
+        return readStart(path, most);
+      } catch (error) {
+        return causeOf(error);
+      }
+    },
+    isFile,
+    directoryOf: (path) => dirname(resolve(path)),
+    glob,
+    hostName: () => os().hostname(),
+    countCpus: () => cgroupCpuQuota() ?? os().availableParallelism(),
+  };
+}

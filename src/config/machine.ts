@@ -1,0 +1,14 @@
+/** What reading the settings needs from outside. */
+export interface Machine {
+  /** Names and values are latin1 strings, one character a byte. */
+  variable(name: string): string | undefined;
+  /** Up to `most` bytes, or why the file cannot be read. */
+  readFile(path: string, most: number): Uint8Array | string;
+  isFile(path: string): boolean;
+  /** The absolute path of the directory that holds a file. */
+  directoryOf(path: string): string;
+  /** The absolute paths of up to `most` files that match. */
+  glob(pattern: string, directory: string, most: number): readonly string[];
+  hostName(): string;
+  countCpus(): number;
+}

@@ -1,0 +1,64 @@
+// Python's % formatting, by name. Results are latin1 strings, one character a byte, since variables may be any bytes.
+import { toBytes, toText } from '../bytes.ts';
+import { LARGEST_FILE } from '../limits.ts';
+import { nearest } from '../nearest.ts';
+import { BadValue, quote } from '../raw-setting.ts';
+
+export interface Scope {
+  /** `here`, `program_name` and their like. */
+  readonly names: Readonly<Record<string, string | number>>;
+  /** For `ENV_NAME`. */
+  readonly variable: (name: string) => string | undefined;
+}
+
+const REFERENCE = /%(?:%|\(([^()]*)\)([-0+ #]*)(\d{0,3})(?:\.(\d{0,3}))?[hlL]?([sdiuxXo]))?/g;
+
+function lookUp(name: string, { names, variable }: Scope): string | number {
+  const isVariable = name.startsWith('ENV_');
+  const value = isVariable ? variable(name.slice(4)) : Object.hasOwn(names, name) ? names[name] : undefined;
+  if (value !== undefined) return value;
+  if (isVariable) throw new BadValue(`needs the variable ${quote(toText(name.slice(4)))}, which is not set. Set it`);
+  const meant = /^[A-Z_\d]+$/.test(name) ? `ENV_${name}` : nearest(name, Object.keys(names));
+  throw new BadValue(`has the name ${quote(toText(name))}, which cannot be expanded here. Did you mean %(${meant})s?`);
+}
+
+function formatNumber(value: number, flags: string, width: number, digits: number, type: string): string {
+  const text = Math.abs(value).toString({ x: 16, X: 16, o: 8 }[type] ?? 10);
+  const sign = value < 0 ? '-' : (['+', ' '].find((flag) => flags.includes(flag)) ?? '');
+  const zeros = flags.includes('0') && !flags.includes('-') ? width - sign.length : 0;
+  return sign + (type === 'X' ? text.toUpperCase() : text).padStart(Math.max(digits, zeros), '0');
+}
+
+/** Throws a BadValue, whose message holds no variable's value. */
+export function expandBytes(template: string, scope: Scope): string {
+  let size = template.length;
+  return template.replace(REFERENCE, (whole: string, ...groups: (string | undefined)[]) => {
+    const [name, flags = '', width, precision, type = ''] = groups;
+    if (whole === '%%') return '%';
+    if (name === undefined) {
+      throw new BadValue('has a "%" that starts no expansion. Write %% for a percent sign, or the form %(name)s');
+    }
+    const value = lookUp(name, scope);
+    let text = String(value).slice(0, precision === undefined ? undefined : Number(precision));
+    if (type !== 's') {
+      if (typeof value === 'string') throw new BadValue(`formats text as a number. Write %(${toText(name)})s`);
+      text = formatNumber(value, flags, Number(width), Number(precision ?? 0), type);
+    }
+    size += text.length + Number(width);
+    if (size > 2 * LARGEST_FILE) throw new BadValue('expands to more than 2 MiB. Shorten it');
+    return flags.includes('-') ? text.padEnd(Number(width)) : text.padStart(Number(width));
+  });
+}
+
+export function expand({ text, here }: { readonly text: string; readonly here: string }, scope: Scope): string {
+  return expandBytes(toBytes(text), { ...scope, names: { ...scope.names, here: toBytes(here) } });
+}
+
+/** A scope in which each variable stands for itself, so that the result can be shown. */
+export function concealing(scope: Scope): Scope {
+  return { ...scope, variable: (name) => `%(ENV_${name})s` };
+}
+
+export function withVariables(scope: Scope, variables: ReadonlyMap<string, string>): Scope {
+  return { ...scope, variable: (name) => variables.get(name) ?? scope.variable(name) };
+}
