@@ -57,7 +57,7 @@ export class NativeChannel implements Channel {
     this.#log = log;
     this.#isLogSuspended = false;
     this.#addon.resumeChannel(this.#id, log?.fd ?? -1, log?.capacity ?? 0, log?.written ?? 0);
-    log?.lendTo?.({ suspend: () => this.#suspendLog(log), resume: () => this.#resumeLog(log) });
+    log?.lendTo({ suspend: () => this.#suspendLog(log), resume: () => this.#resumeLog(log) });
   }
 
   #suspendLog(log: RunLog): void {
@@ -69,7 +69,7 @@ export class NativeChannel implements Channel {
   #resumeLog(log: RunLog): void {
     if (log !== this.#log) return;
     this.#isLogSuspended = false;
-    this.#addon.swapLog(this.#id, log.fd, log.capacity, log.written ?? 0);
+    this.#addon.swapLog(this.#id, log.fd, log.capacity, log.written);
   }
 
   measure(): Pick<Sample, 'printed' | 'taken' | 'pipeFull'> {

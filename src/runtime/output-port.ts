@@ -16,8 +16,8 @@ export interface RunLog {
   readonly fd: number;
   readonly capacity: number;
   /** Where in the ring a writer starts. */
-  readonly written?: number;
-  lendTo?(borrower: LogBorrower): void;
+  readonly written: number;
+  lendTo(borrower: LogBorrower): void;
   append(bytes: Buffer): void;
   /** Takes the file back from a writer outside JavaScript, with what that had yet to write. Touches no disk. */
   handBack(written: number, unwritten: readonly Buffer[]): void;

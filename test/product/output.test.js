@@ -93,6 +93,26 @@ for (const [what, script] of [
   });
 }
 
+test('once the reader has gone, dropped output does not hold --timeout up', async () => {
+  const result = await shell('{ $R --restart never --timeout 2s cat /dev/zero; echo $? >code; } | :');
+  // A wide bound: it only has to tell a clock that runs from one that stands still half the time.
+  expect([result.read('code'), result.runs[0].durationMs < 3000]).toEqual(['124\n', true]);
+});
+
+for (const [lines, size] of [
+  [20_000, 60],
+  [8000, 3000], // enough for the pipes to be enlarged
+]) {
+  test(`beside another writer to the same stdout, lines of ${size} bytes arrive whole`, async () => {
+    const writer = `awk -v line=$(printf %0${size}d 0 | tr 0 $1) 'BEGIN { while (n++ < ${lines}) { print line; fflush() } }'`;
+    const both = `$R --restart never sh -c ': >up; sh writer a' & ${awaitFile('up')}; sh writer b; wait`;
+    const script = `{ ${both}; } | dd bs=${size} status=none`;
+    const result = await shell(script, { dir: scratch({ writer }) });
+    const count = (letter) => result.lines.filter((line) => line === letter.repeat(size)).length;
+    expect([count('a'), count('b')]).toEqual([lines, lines]);
+  });
+}
+
 test('closed stdin, stdout and stderr change nothing', async () => {
   const result = await shell(`exec $R --max-runs 2 sh -c 'echo a && echo b >&2 && echo ran >>runs' <&- >&- 2>&-`);
   expect([result.code, result.read('runs')]).toEqual([0, 'ran\nran\n']);

@@ -1,6 +1,8 @@
 #!/bin/sh
 # Runs the soak, and the tests of the C that the soak does not reach, with the addon under AddressSanitizer and UBSan.
+# The output threads run under ThreadSanitizer first.
 set -eu
+sh test/soak/threads.sh
 TEST_DIST=$(mktemp -d)
 export TEST_DIST
 trap 'rm -rf "$TEST_DIST"' EXIT

@@ -1,0 +1,140 @@
+// Drives the pump as the supervisor does, but without Node, which cannot run under ThreadSanitizer. Threads stand in
+// for the runs, the hooks and the readers. `pump-driver lines` is a pool, and `pump-driver bytes` a single command.
+#include "addon.h"
+
+#include "pump.h"
+
+#include <stdio.h>
+
+enum { INSTANCES = 6, RUNS = 60, RUNS_PER_CHANNEL = 20, PREFIX_SIZE = 4, LOG_CAPACITY = 64 * 1024 };
+
+struct writer {
+  pthread_t thread;
+  int fd;
+  char letter;
+  size_t line_size, lines;
+  atomic_bool done;
+};
+
+struct instance {
+  struct channel *channel;
+  struct writer writers[STREAMS];
+  int runs, log_fd;
+};
+
+static bool is_pool;
+static atomic_size_t letters_written, letters_read, torn_lines;
+
+// What the locks are replaced with, to show that the sanitizer notices.
+int skip_lock(pthread_mutex_t *lock) { return (void)lock, 0; }
+
+static void *write_lines(void *argument) {
+  struct writer *writer = argument;
+  char *line = malloc(writer->line_size + 1);
+  memset(line, writer->letter, writer->line_size);
+  line[writer->line_size] = '\n';
+  for (size_t i = 0; i < writer->lines; i++)
+    if (write(writer->fd, line, writer->line_size + 1) < 0) abort();
+  if (writer->letter >= 'a') letters_written += writer->lines * writer->line_size;
+  free(line);
+  writer->done = true;
+  return NULL;
+}
+
+// A run's line is its prefix and then one small letter, repeated. Hooks write capitals, and may be dropped.
+static void *read_lines(void *argument) {
+  FILE *from = fdopen((intptr_t)argument, "r");
+  char *line = NULL;
+  size_t room = 0;
+  for (ssize_t size; (size = getline(&line, &room, from)) > 0;) {
+    size_t letters = 0;
+    for (ssize_t i = 0; i < size; i++) letters += line[i] >= 'a' && line[i] <= 'z';
+    bool is_whole = size > PREFIX_SIZE && strspn(line + PREFIX_SIZE, (char[]){'a' + line[0] - '0', 0}) == letters &&
+                    letters + PREFIX_SIZE + 1 == (size_t)size;
+    if (is_pool && letters > 0 && !is_whole) torn_lines++;
+    letters_read += letters;
+  }
+  return NULL;
+}
+
+static void open_sink(int fd) {
+  int ends[2];
+  if (pipe(ends) < 0 || dup2(ends[1], fd) < 0 || pump_start(fd, true, false) < 0) abort();
+  pthread_create(&(pthread_t){0}, NULL, read_lines, (void *)(intptr_t)ends[0]);
+}
+
+static struct run_log log_of(struct instance *instance) {
+  return (struct run_log){.fd = instance->log_fd, .capacity = LOG_CAPACITY};
+}
+
+static void start_run(struct instance *instance, int number) {
+  static const size_t line_sizes[] = {1, 100, 9000, 70000, LONGEST_LINE + 100};
+  if (!instance->channel) {
+    char prefix[PREFIX_SIZE] = {'0' + number, ' ', '|', ' '};
+    instance->channel = channel_with_id(channel_open((int[]){1, 2, 2}, prefix, is_pool ? PREFIX_SIZE : 0));
+  }
+  for (enum stream stream = 0; stream < STREAMS; stream++) {
+    struct writer *writer = &instance->writers[stream];
+    *writer = (struct writer){.fd = instance->channel->sources[stream].write_end,
+                              .letter = (stream == HOOK_STREAM ? 'A' : 'a') + number,
+                              .line_size = line_sizes[rand() % COUNT(line_sizes)],
+                              .lines = rand() % (is_pool ? 3 : 16)};  // a single command's reach the bulk path
+    pthread_create(&writer->thread, NULL, write_lines, writer);
+  }
+  channel_resume(instance->channel, log_of(instance));
+}
+
+static void ignore_unlogged(void *context, const struct piece *piece) { (void)context, (void)piece; }
+
+// False while the run goes on.
+static bool end_run(struct instance *instance) {
+  static struct cut cut;
+  for (enum stream stream = 0; stream < STREAMS; stream++)
+    if (!instance->writers[stream].done) return false;
+  for (enum stream stream = 0; stream < STREAMS; stream++) pthread_join(instance->writers[stream].thread, NULL);
+  channel_pause(instance->channel, &cut, ignore_unlogged, NULL);
+  queue_own_line("RUN ENDED\n", 10, TURN_SIZE);
+  if (++instance->runs % RUNS_PER_CHANNEL == 0) {
+    channel_close(instance->channel);
+    instance->channel = NULL;
+  }
+  return true;
+}
+
+static void ask_everything(struct instance *instance) {
+  channel_measure(instance->channel);
+  channel_log_error(instance->channel);
+  channel_swap_log(instance->channel, log_of(instance));
+  instance->channel->report_drained = rand() % 2;
+  sink_progress(sink_of(1));
+  while (news_next_channel()) continue;
+}
+
+int main(int count, char **arguments) {
+  static struct instance instances[INSTANCES];
+  is_pool = count > 1 && strcmp(arguments[1], "lines") == 0;
+  int report = dup(STDOUT_FILENO), wanted = is_pool ? INSTANCES : 1;
+  pump_open(is_pool);
+  open_sink(STDOUT_FILENO);
+  open_sink(STDERR_FILENO);
+  for (int i = 0; i < wanted; i++) {
+    instances[i].log_fd = i == 1 ? open("/dev/full", O_WRONLY) : fileno(tmpfile());
+    start_run(&instances[i], i);
+  }
+  for (int running = wanted; running > 0; usleep(100)) {
+    for (int i = 0; i < wanted; i++) {
+      if (instances[i].runs == RUNS) continue;
+      if (!end_run(&instances[i]))
+        ask_everything(&instances[i]);
+      else if (instances[i].runs < RUNS)
+        start_run(&instances[i], i);
+      else
+        running--;
+    }
+  }
+  pump.report_idle = true;
+  for (int waited = 0; waited < 30000 && !(pump_is_idle() && letters_read >= letters_written); waited++) usleep(1000);
+  dprintf(report, "%s: %zu bytes written, %zu read, %zu lines torn\n", is_pool ? "lines" : "bytes",
+          (size_t)letters_written, (size_t)letters_read, (size_t)torn_lines);
+  _exit(letters_read != letters_written || torn_lines > 0);
+}
