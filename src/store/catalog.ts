@@ -35,9 +35,10 @@ export class Catalog {
     const known = [...this.status.instances, ...logs];
     if (target !== undefined && !known.some((each) => this.covers(each))) {
       const programs = [...new Set(known.map(({ program = 'main' }) => program))].join(', ') || 'main';
-      throw new Refusal(
-        `there is no instance "${target}". Give PROGRAM, PROGRAM:N or N. The programs are: ${programs}`,
-      );
+      const fix = /^[1-9]\d*$/.test(target)
+        ? `For the run with that number, write --run ${target}`
+        : `The programs are: ${programs}`;
+      throw new Refusal(`there is no instance "${target}". A target is PROGRAM, PROGRAM:N or N. ${fix}`);
     }
   }
 

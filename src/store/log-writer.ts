@@ -1,16 +1,11 @@
 // Writes one run's log. While the run goes on, the file is usually lent to native/addon/run_log.c.
 import { closeSync, fstatSync, ftruncateSync, openSync, writeSync } from 'node:fs';
-import type { RunLog } from '../runtime/output-port.ts';
+import type { LogBorrower, RunLog } from '../runtime/output-port.ts';
 import { attempt } from '../system/errors.ts';
 import { cutLog, extentOf, HEADER_SIZE, header, stepOf, WRITTEN_AT } from './log-file.ts';
 import { isOutOfRoom, NEW_FILE, writeAll } from './safe-files.ts';
 
 const GAP = Buffer.from('\n[runagain: the disk was full, so some output may be missing here]\n');
-
-interface Borrower {
-  suspend(): void;
-  resume(): void;
-}
 
 export class LogWriter implements RunLog {
   /** -1 while there is no file. */
@@ -21,7 +16,7 @@ export class LogWriter implements RunLog {
   readonly #onError: (error: unknown) => void;
   #state: 'writing' | 'needs room' | 'broken' = 'needs room';
   #unwritten: readonly Buffer[] = [];
-  #borrower: Borrower | null = null;
+  #borrower: LogBorrower | null = null;
 
   constructor(path: string, largestFile: number, onError: (error: unknown) => void) {
     this.capacity = largestFile - HEADER_SIZE;
@@ -59,7 +54,7 @@ export class LogWriter implements RunLog {
     });
   }
 
-  lendTo(borrower: Borrower): void {
+  lendTo(borrower: LogBorrower): void {
     this.#borrower = borrower;
   }
 

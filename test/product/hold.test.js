@@ -70,3 +70,25 @@ test('a held failure is not remembered', async () => {
     (await held('--hold always --restart never --state-dir state', 'echo $RUNAGAIN_RUN; exit 1', { dir })).stop();
   expect([(await life()).lines, (await life()).lines]).toEqual([['1'], ['2']]);
 });
+
+test('a remembered success holds only while --hold-key stays the same', async () => {
+  const dir = scratch();
+  const works = async (key) => {
+    const container = await held(`--hold success --restart on-failure --state-dir state ${key}`, 'echo work', { dir });
+    return (await container.stop()).lines.length;
+  };
+  const counts = [];
+  for (const key of ['', '--hold-key a', '--hold-key a', '--hold-key b', '']) counts.push(await works(key));
+  expect(counts).toEqual([1, 1, 0, 1, 1]);
+});
+
+test("a pool's held success is remembered, for the same instances only", async () => {
+  const dir = scratch();
+  const works = async (instances) => {
+    const options = `--hold success --restart on-failure --state-dir state --instances ${instances}`;
+    const container = start(options, 'echo work', { dir });
+    await container.until(async () => (await container.exec('status', '--json')).stdout.includes('"state":"held"'));
+    return (await container.stop('SIGKILL')).lines.length;
+  };
+  expect([await works(2), await works(2), await works(3)]).toEqual([2, 0, 3]);
+});

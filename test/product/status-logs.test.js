@@ -126,3 +126,17 @@ test('while before-run goes on, logs prints the last run that started', async ()
   await worker.until(() => worker.stderr.includes('ready'));
   expect((await worker.exec('logs')).stdout).toBe('first\n');
 });
+
+test('logs --help fits 80 columns, and has an example', async () => {
+  const { lines, code } = await cli('logs --help');
+  expect([code, lines.filter((line) => line.length > 80), lines.includes('Examples:')]).toEqual([0, [], true]);
+});
+
+test('a single command is the target main', async () => {
+  const { dir } = await run('--state-dir state --max-runs 1', 'echo hello');
+  expect((await cli('logs main:0 --state-dir state', { dir })).stdout).toBe('hello\n');
+  expect(await cli('logs 1 --state-dir state', { dir })).toMatchObject({
+    code: 1,
+    stderr: expect.stringMatching(/no instance "1".*--run 1/),
+  });
+});
