@@ -44,6 +44,10 @@ const withTime = <T extends { startedAt: number }>(run: T): Omit<T, 'startedAt'>
   startedAt: new Date(run.startedAt).toISOString(),
 });
 
+/** Differs whenever the file of pauses has to be written. */
+const pausesMark = ({ claims }: Pick<Directory, 'claims'>, pauses: readonly Pause[]): string =>
+  JSON.stringify([claims, pauses]);
+
 function instancesOf({ programs, isPool }: Plan): readonly Partial<InstanceName>[] {
   if (!isPool) return [{}];
   return programs.flatMap(({ name, instances }) =>
@@ -71,7 +75,7 @@ export class DirectoryArchive implements Archive {
 
   constructor(setup: ArchiveSetup) {
     this.#setup = setup;
-    this.#savedPauses = JSON.stringify([0, setup.pauses]);
+    this.#savedPauses = pausesMark({ claims: 0 }, setup.pauses);
   }
 
   get directory(): string | null {
@@ -116,7 +120,13 @@ export class DirectoryArchive implements Archive {
         this.#onError(error);
         if (!isOutOfRoom(error)) return;
       }
-    } while (this.#unsaved && !(steps ??= logs.makeRoom()).next().done);
+    } while (this.#unsaved && !(steps ??= logs.makeRoom(this.#canWait(directory, snapshot))).next().done);
+  }
+
+  /** Freed room may go straight to whatever filled the disk, so a failure's last lines are not spent on routine news. */
+  #canWait(directory: Directory, { status, success, pauses }: Snapshot): boolean {
+    const isOver = status.state === 'finished' || status.state === 'held' || success !== null;
+    return !directory.named || (!isOver && pausesMark(directory, pauses) === this.#savedPauses);
   }
 
   #open(): Opened | null {
@@ -129,7 +139,7 @@ export class DirectoryArchive implements Archive {
 
   #write({ directory, logs }: Opened, { status, streak, success, running, pauses }: Snapshot): void {
     const { plan, socket, terminal } = this.#setup;
-    const pausesNow = JSON.stringify([directory.claims, pauses]);
+    const pausesNow = pausesMark(directory, pauses);
     if (directory.named && pausesNow !== this.#savedPauses) writePauses(directory.path, pauses);
     this.#savedPauses = pausesNow;
 

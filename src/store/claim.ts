@@ -40,7 +40,8 @@ export function claim({ directory, named }: Place, locks: Locks): Claiming {
   const failure = (verb: string, error: unknown): Claiming => ({
     kind: 'unusable',
     why: `cannot ${verb} ${directory}: ${causeOf(error)}`,
-    full: isOutOfRoom(error) ? { directory, named } : undefined,
+    // History can be taken over only before the first run, and a later claim would write over it.
+    full: isOutOfRoom(error) && !existsSync(statePath(directory)) ? { directory, named } : undefined,
   });
   try {
     if (named || existsSync(dirname(directory))) makeDirectories(directory, 0o700);
@@ -50,11 +51,12 @@ export function claim({ directory, named }: Place, locks: Locks): Claiming {
   }
   if (!named && !isOurOwn(directory))
     return { kind: 'unusable', why: `${directory} is a link, or belongs to another user` };
+  let lockFd: number | undefined;
   try {
     // Before the lock, so that nothing at all is added to a newer release's directory.
     const early = peekState(directory);
     if (early.kind === 'newer') return { kind: 'unusable', why: describeNewer(directory, early.version) };
-    const lockFd = openSync(lockPath(directory), constants.O_RDWR | constants.O_CREAT | constants.O_NOFOLLOW, 0o600);
+    lockFd = openSync(lockPath(directory), constants.O_RDWR | constants.O_CREAT | constants.O_NOFOLLOW, 0o600);
     if (!locks.take(lockFd)) {
       closeSync(lockFd);
       return { kind: 'in-use' };
@@ -65,6 +67,7 @@ export function claim({ directory, named }: Place, locks: Locks): Claiming {
     }
     return { kind: 'claimed', claim: { directory, named, lockFd } };
   } catch (error) {
+    if (lockFd !== undefined) closeSync(lockFd);
     return failure('use', error);
   }
 }

@@ -53,12 +53,12 @@ export class KeptLogs {
   }
 
   /** Each step frees some more room, starting with what will be missed least. */
-  *makeRoom(): Generator<void> {
+  *makeRoom(sparesLastLines: boolean): Generator<void> {
     const { retention } = this;
     for (let run = retention.dropSpare(); run; run = retention.dropSpare()) yield this.#remove(run);
     // All the running logs stop at once, or one would take what another gives up.
     for (const log of this.#open.values()) log.stop();
-    for (const size of [LAST_LINES_BYTES, 0]) {
+    for (const size of sparesLastLines ? [LAST_LINES_BYTES] : [LAST_LINES_BYTES, 0]) {
       const ended = retention.kept.map((run) => ({ size: run.size, cut: () => this.#cut(run, size) }));
       const running = [...this.#open.values()].map((log) => ({ size: log.sizeOnDisk, cut: () => log.cut(size) }));
       const logs = [...ended, ...running].filter((log) => log.size > size);

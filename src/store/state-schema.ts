@@ -79,5 +79,9 @@ function define(library: typeof Superstruct): Readonly<Record<Name, unknown>> {
 
 export function matches(name: Name, value: unknown): boolean {
   schemas ??= define(require('superstruct') as typeof Superstruct) as NonNullable<typeof schemas>;
-  return schemas[name].is(value);
+  try {
+    return schemas[name].is(value);
+  } catch {
+    return false; // the library turns a wrong value into text for its message, which some values do not survive
+  }
 }

@@ -65,10 +65,16 @@ test('without open-file-description locks, as under gVisor, it and the first rel
   needs(context, 'strace');
   const launcher = await released(context);
   // Each lock call is tried in its open-file-description form first, and that is the one that is refused.
-  const withoutThem = (dir, ...args) => [
-    ...['strace', '-o', 'trace', '-P', join(dir, 'state/runagain.lock'), '-e', 'inject=fcntl:error=EINVAL:when=1+2'],
-    ...[RUNAGAIN, ...args, '--state-dir', 'state'],
+  const strace = (dir) => [
+    'strace',
+    '-o',
+    'trace',
+    '-P',
+    join(dir, 'state/runagain.lock'),
+    '-e',
+    'inject=fcntl:error=EINVAL:when=1+2',
   ];
+  const withoutThem = (dir, ...args) => [...strace(dir), RUNAGAIN, ...args, '--state-dir', 'state'];
   const supervise = (dir, script) => new Container([...withoutThem(dir), '--', 'sh', '-c', script], { dir });
   const isLive = async (argv, dir) => (await new Process(argv, { dir }).ended).code === 0;
 

@@ -40,6 +40,14 @@ test('old clean runs give way to the state before a failure does', async () => {
   expect((await inside(worker, 'cat state/runagain.json')).stdout).toContain('"state":"held"');
 });
 
+test("a failure's last lines are not given up for the news of a later run", async () => {
+  const script = `case $RUNAGAIN_RUN in 1) echo the clue; exit 1;; 2) sleep 0.2; ${FILL}; exit;; esac; ${IDLE}`;
+  const worker = start('--state-dir state --backoff 0', script, { setup: volume('size=1m') });
+  await worker.printed('ready');
+  await worker.until(async () => Date.now() - Date.parse((await worker.status()).runStartedAt) > 200);
+  expect([(await worker.exec('logs', '--failed')).stdout, events(worker)]).toEqual(['the clue\n', ['state.failed']]);
+});
+
 for (const [when, setup, command] of [
   ['during a run', volume('size=256k'), `sleep 0.1; ${FILL}; seq 5000; ${TICKS}`],
   ['at start', `${volume('size=256k')}; ${FILL}`, TICKS],
