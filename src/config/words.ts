@@ -25,7 +25,7 @@ export function splitWords(command: string, dialect: Dialect): readonly Word[] {
       throw new BadValue(command[at] === '\\' ? 'ends in a backslash. Remove it' : 'has an unclosed quote. Close it');
     }
     if (dialect === 'shell' && !isInWord && part.startsWith('#')) {
-      at = `${command}\n`.indexOf('\n', at);
+      at = command.includes('\n', at) ? command.indexOf('\n', at) : command.length;
       continue;
     }
     at += part.length;

@@ -95,3 +95,47 @@ test("an unknown variable gets one warning; Kubernetes' and our own get none", a
   ]);
   expect(result.code).toBe(0);
 });
+
+for (const [args, problem] of [
+  ['c.yaml', /Write runagain check --config c.yaml/],
+  ['--max-lifetime 1 h --restart bogus', /"h": this is not an option/],
+  ['--max-lifetime 1 h', /"h": this is not an option/],
+  ['sh --restart bogus', /nothing from here on was checked/],
+  ['--config c.yaml -- sh', /has no command/],
+]) {
+  test(`check ${args} does not approve what it did not read`, async () => {
+    const result = await cli(`check ${args}`, { dir: scratch({ 'c.yaml': 'programs: {a: {priority: 1}}' }) });
+    expect([result.code, result.stdout, result.stderr]).toEqual([125, '', expect.stringMatching(problem)]);
+  });
+}
+
+test('a real COMMAND needs no --, and a size with no unit gets a warning', async () => {
+  const result = await cli('check --max-memory 512 sh -e worker.sh');
+  expect([result.code, result.stderr]).toEqual([0, expect.stringMatching(/warning: .*512 bytes/)]);
+});
+
+test('each program is shown as what it became, with what an exit code means for it', async () => {
+  const dir = scratch({
+    'main.conf': '[include]\nfiles=*.ini',
+    'mail.ini': '[program:mail]\ncommand=work %(ENV_TOKEN)s\nautorestart=true\nstopwaitsecs=60',
+  });
+  const { stdout } = await cli('check --config main.conf --exit 0', { dir, env: { TOKEN: 'secret' } });
+  expect(rowsOf({ lines: stdout.split('\n\n')[1].replaceAll(`${dir}/`, '').trim().split(/\n */) })).toEqual([
+    ['program mail: 1 instance, priority 999'],
+    ['command', 'mail.ini:2', 'work %(ENV_TOKEN)s'],
+    ['environment', 'mail.ini:1', 'SUPERVISOR_ENABLED, SUPERVISOR_PROCESS_NAME, SUPERVISOR_GROUP_NAME'],
+    ['group', 'mail.ini:1', 'mail'],
+    ['--restart', 'mail.ini:3', 'always'],
+    ['--stop-timeout', 'mail.ini:4', '1m'],
+    ['exit 0: clean; run again at once (no rule; --restart always)'],
+  ]);
+});
+
+test('--help and check --help fit 80 columns, and every subcommand is listed', async () => {
+  const [main, own] = await Promise.all([cli('--help'), cli('check --help')]);
+  expect([...main.lines, ...own.lines].filter((line) => line.length > 80)).toEqual([]);
+  for (const name of 'status logs restart pause resume scale check install help'.split(' ')) {
+    expect(main.stdout).toContain(`\n  ${name} `);
+  }
+  expect(own.stdout).toMatch(/^Usage: runagain check[^]*Examples:/);
+});

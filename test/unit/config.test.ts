@@ -184,3 +184,35 @@ test('the schema accepts what the example holds, and catches mistakes', () => {
   ];
   expect(files.map((file) => isValid(parse(file)))).toEqual([true, true, true, false, false, false, false]);
 });
+
+test.each([
+  [`{"afterRun": 'rm -f /tmp/a/*.x /tmp/a/*/b'}`, 'rm -f /tmp/a/*.x /tmp/a/*/b'],
+  [`{ // it's a note\n"afterRun": 'echo ''//'' /* a */' /* b */}`, "echo '//' /* a */"],
+  [`{"afterRun": "a \\" // b /* c */", // d\n}`, 'a " // b /* c */'],
+  [`{"hold": never, # a /* b\n"afterRun": curl http://host/a/*/b // c\n}`, 'curl http://host/a/*/b'],
+  [`/* a */ {"maxRuns":/* b */1// c\n, "afterRun": "true"}`, 'true'],
+])('in %j, only the comments are left out', (file, afterRun) => {
+  expect(read({ file })).toMatchObject({ settings: { afterRun }, problems: [] });
+});
+
+test('a number in exponent form, as Helm writes it, is taken wherever it is exact', () => {
+  const file = 'maxMemory: 5.36870912e+08\nlogMaxSize: 1e6\nmaxRuns: 1e+06\ntimeout: 2.592e+06\njitter: 1e1';
+  const expected = { maxMemory: { bytes: 2 ** 29 }, logMaxSize: 1e6, maxRuns: 1e6, timeout: 2.592e9, jitter: 10 };
+  expect(read({ file })).toMatchObject({ settings: expected, problems: [] });
+  for (const text of ['1.5e+00', '1e+30', '1e-999', '1.00000000000000000001e+06']) {
+    expect(read({ file: `maxRetries: ${text}\nmaxMemory: ${text}` }).problems, text).toHaveLength(2);
+  }
+});
+
+test("a Job's FailIndex finishes as Fail does", () => {
+  expect(read({ file: CLEAN.replace('Fail\n', 'FailIndex\n') })).toEqual(EXPECTED);
+});
+
+test.each([
+  ['list items', `stopOn: "${'x,'.repeat(200_000)}"`],
+  ['rules', `rules: "${'x;'.repeat(200_000)}"`],
+  ['keys', Array.from({ length: 500 }, (_, index) => `k${index}: 1`).join('\n')],
+])('of very many bad %s, the first 20 are reported', (_what, file) => {
+  const { problems } = read({ file });
+  expect([problems.length, problems.at(-1)]).toEqual([20, expect.stringContaining('There are more')]);
+});
