@@ -90,6 +90,23 @@ function locator(file: string, text: string, lines: Yaml.LineCounter): (offset: 
   return (offset) => `${file}:${lines.linePos(offset).line}`;
 }
 
+/** The parser's own words mislead where the cause cannot be seen. */
+const HIDDEN_CAUSES = [
+  [/^```/m, 'is a Markdown code fence. Remove it'],
+  [/^ *\u00a0|[:-]\u00a0/m, 'has a no-break space, as text copied from a web page does. Type a plain one'],
+  [/^ *\t[ \t]*[\w-]+:/m, 'is indented with a tab. Use spaces'],
+] as const;
+
+function complaintOf(text: string, message: string): string {
+  // The parser may go on to quote the file, which can hold secrets.
+  const complaint = message.replace(/: ".*/s, '').slice(0, 200);
+  for (const [pattern, cause] of HIDDEN_CAUSES) {
+    const offset = text.search(pattern);
+    if (offset >= 0) return `${complaint}. Line ${text.slice(0, offset).split('\n').length} ${cause}`;
+  }
+  return `${complaint}. Correct that line`;
+}
+
 function parse(file: string, text: string, findings: Findings): RawSetting | undefined {
   const yaml = require('yaml') as typeof Yaml;
   const locate = locator(file, text, new yaml.LineCounter());
@@ -98,7 +115,7 @@ function parse(file: string, text: string, findings: Findings): RawSetting | und
     const documents = [...composer.compose(boundedTokens(yaml, text), true, text.length)];
     const errors = documents.flatMap((document) => document.errors);
     for (const { pos, message } of errors.slice(0, MOST_SYNTAX_ERRORS)) {
-      findings.problem(locate(pos[0]), `not valid YAML or JSON: ${message.slice(0, 200)}. Correct that line`);
+      findings.problem(locate(pos[0]), `not valid YAML or JSON: ${complaintOf(text, message)}`);
     }
     if (errors.length > 0) return undefined;
     const [first, second] = documents.filter(({ contents }) => contents && contents.range[1] > contents.range[0]);

@@ -3,7 +3,7 @@ import { DEFAULT_PRIORITY } from './plan.ts';
 import { BadValue, type Findings, type RawSetting } from './raw-setting.ts';
 import * as is from './syntaxes.ts';
 import { scalar, type ValueType } from './value-type.ts';
-import { joinWords, splitWords } from './words.ts';
+import { joinWords, NO_BREAK_SPACE, splitWords } from './words.ts';
 
 const SHELL_FORM = `command: [sh, -c, "…"]`;
 const SCALAR = { type: ['string', 'number', 'boolean'] };
@@ -14,6 +14,7 @@ function wordsOfText(text: string, where: string, findings: Findings): readonly 
   if (operator) {
     throw new BadValue(`has an unquoted "${operator}", but no shell runs it. Quote that, or use sh -c: ${SHELL_FORM}`);
   }
+  if (words.some(({ unquoted }) => unquoted.includes('\u00a0'))) throw new BadValue(NO_BREAK_SPACE);
   if (/^[A-Za-z_]\w*=/.test(words[0]?.unquoted ?? '')) {
     throw new BadValue('starts with NAME=value, but no shell runs it. Put the variable under "environment:"');
   }

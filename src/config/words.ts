@@ -38,6 +38,8 @@ export function splitWords(command: string, dialect: Dialect): readonly Word[] {
   return words;
 }
 
+export const NO_BREAK_SPACE = 'has a no-break space, which does not separate words. Type a plain one, or quote it';
+
 /** Words as they could be typed. */
 export function joinWords(words: readonly string[]): string {
   return words.map((word) => (/^[\w@%+=:,./-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`)).join(' ');

@@ -216,3 +216,13 @@ test.each([
   const { problems } = read({ file });
   expect([problems.length, problems.at(-1)]).toEqual([20, expect.stringContaining('There are more')]);
 });
+
+test.each([
+  [`\`\`\`yaml\n${CLEAN}\`\`\``, /Line 1 is a Markdown code fence/],
+  [CLEAN.replace('maxRetries: ', 'maxRetries:\u00a0'), /Line 2 has a no-break space/],
+  [CLEAN.replace('    action', '\taction'), /Line 7 is indented with a tab/],
+])('a pasted file that does not parse is told why: %#', (file, cause) => {
+  const { problems } = read({ file });
+  expect(problems[0]).toMatch(cause);
+  expect(problems.join()).not.toContain('cleanExitCodes');
+});

@@ -77,6 +77,7 @@ test.each<[string, RegExp]>([
   [fileOf({ a: { command: 'x 2>&1' } }), /unquoted ">"/],
   [fileOf({ a: { command: 'x "SECRET' } }), /unclosed quote/],
   [fileOf({ a: { command: 'A=SECRET x' } }), /under "environment:"/],
+  [fileOf({ a: { command: 'x\u00a0y' } }), /no-break space/],
   [fileOf({ a: { command: [] } }), /is empty/],
   ['programs: {a: {command: [x, SECRET: y]}}', /Put quotes around/],
   [fileOf({ a: { instances: 2 } }), /a has no command/],

@@ -102,6 +102,16 @@ test('what is not kept gets one warning, an unknown key gets its own, and the pl
   ]);
 });
 
+test.each([
+  ['x > log', /">" is an argument/],
+  ['x\u00a0y', /no-break space/],
+])('the command %j runs as under supervisord, with a warning', (command, warning) => {
+  expect(planOf({ file: `${WORKER}command=${command}` })).toMatchObject({
+    problems: [],
+    warnings: [expect.stringMatching(warning)],
+  });
+});
+
 test('no value of a variable is in anything that can be shown', () => {
   const file = `[supervisord]\nenvironment=SHARED=SECRET\n[program:a]\nenvironment=OWN="SECRET x"
 command=%(ENV_OWN)s %(ENV_SHARED)s\ndirectory=/srv/%(ENV_HIDDEN)s\nuser=%(ENV_HIDDEN)s_u\nprocess_name=%(ENV_SHARED)s`;

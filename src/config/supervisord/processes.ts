@@ -2,7 +2,7 @@
 import { toText } from '../bytes.ts';
 import type { Recipe } from '../program.ts';
 import { BadValue } from '../raw-setting.ts';
-import { splitWords } from '../words.ts';
+import { NO_BREAK_SPACE, splitWords, type Word } from '../words.ts';
 import { parseEnvironment } from './environment.ts';
 import { concealing, expand, type Scope, withVariables } from './expand.ts';
 import type { Entry } from './ini.ts';
@@ -17,13 +17,13 @@ export interface Process extends Recipe {
   readonly shownProgram: string | null;
   /** Each text that came from a variable and may turn up in a message, with what to show for it. */
   readonly secrets: readonly (readonly [string, string])[];
-  /** Such as `>`, which reaches the command as an argument. */
-  readonly shellOperator: string | undefined;
+  /** A warning about a command that supervisord would run too, but not as its author meant. */
+  readonly doubt: string | undefined;
 }
 
 const expanded = (entry: Entry, scope: Scope): string => reading(entry, () => expand(entry, scope));
 
-function wordsOf(entry: Entry, scope: Scope): ReturnType<typeof splitWords> {
+function wordsOf(entry: Entry, scope: Scope): readonly Word[] {
   return reading(entry, () => {
     const words = splitWords(expand(entry, scope), 'python');
     if (!words[0]?.text) throw new BadValue('is empty. Name a program');
@@ -34,6 +34,13 @@ function wordsOf(entry: Entry, scope: Scope): ReturnType<typeof splitWords> {
 /** The first word up to any space, even a quoted one: a variable may hold the quote that closes it. */
 function firstWordOf(entry: Entry, scope: Scope): string {
   return toText(/[^ \t\n]+/.exec(expand(entry, concealing(scope)))?.[0] ?? '').replace(/["']/g, '');
+}
+
+function doubtAbout(words: readonly Word[]): string | undefined {
+  if (words.some(({ unquoted }) => toText(unquoted).includes('\u00a0'))) return `the command ${NO_BREAK_SPACE}`;
+  const operator = words.map(({ unquoted }) => /^(\|\|?|&&?|\d?>>?)/.exec(unquoted)?.[0]).find(Boolean);
+  const fix = 'For a shell, write command=sh -c "…"';
+  return operator && `no shell runs the command, so "${operator}" is an argument, as under supervisord. ${fix}`;
 }
 
 /** Throws a BadEntry. `shared` is the environment of [supervisord]. */
@@ -78,6 +85,6 @@ export function processOf(
     shownName: toText(nameIn(concealing(scope))),
     shownProgram,
     secrets: pairs.filter(([real, shown]) => real !== shown),
-    shellOperator: words.map(({ unquoted }) => /^(\|\|?|&&?|\d?>>?)/.exec(unquoted)?.[0]).find(Boolean),
+    doubt: doubtAbout(words),
   };
 }

@@ -98,10 +98,7 @@ export function programOf(
     return process;
   });
   if (!first) return undefined;
-  if (first.shellOperator) {
-    const what = `no shell runs the command, so "${first.shellOperator}" is an argument, as it is under supervisord`;
-    findings.warning(command.where, `${what}. For a shell, write command=sh -c "…"`);
-  }
+  if (first.doubt) findings.warning(command.where, first.doubt);
 
   return {
     ...draft,
