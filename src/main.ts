@@ -1,7 +1,8 @@
 import type { Context } from './cli/context.ts';
 import { supervise } from './cli/supervise.ts';
-import { readLaunch } from './system/launch.ts';
+import { readLaunch, showEnvironment } from './system/launch.ts';
 import type { Library } from './system/library.ts';
+import { closeHungUpTerminalsAtExit } from './system/stdio.ts';
 import { loadAddon } from './system/addon.ts';
 import { kernelLocks, pidLocks } from './store/locks.ts';
 
@@ -15,9 +16,11 @@ const SUBCOMMANDS: ReadonlyMap<string | undefined, Subcommand> = new Map<string,
 ]);
 
 export async function main(library: Library): Promise<void> {
+  closeHungUpTerminalsAtExit();
   process.title = 'runagain';
   const launch = readLaunch();
   const addon = loadAddon(library.directory);
+  if (typeof addon !== 'string') showEnvironment(addon, launch);
   const context: Context = { launch, library, addon, locks: typeof addon === 'string' ? pidLocks : kernelLocks(addon) };
   const subcommand = SUBCOMMANDS.get(launch.arguments[0]);
   if (!subcommand) return supervise(context);

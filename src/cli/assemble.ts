@@ -1,22 +1,27 @@
 // Puts the parts together and starts the loop.
-import { initialState, type RunRecord, type State } from '../core/instance/state.ts';
-import { heapKeeper } from '../system/heap.ts';
-import { openHooks } from '../process/hooks.ts';
-import type { Logger } from '../output/logger.ts';
-import { createSampler, memoryLimitInBytes } from '../process/sampler.ts';
+import type { Plan } from '../config/plan.ts';
 import { type Answer, answerOn } from '../control/status-socket.ts';
+import { initialState, type Pool } from '../core/pool/state.ts';
 import type * as Http from '../http/server.ts';
-import { openState } from '../store/open.ts';
+import type { Logger } from '../output/logger.ts';
 import { planStreams } from '../output/streams.ts';
-import type { Subject } from '../report/phrases.ts';
-import { type Status, statusOf } from '../report/status.ts';
-import { monotonicNow } from '../runtime/clock.ts';
+import { memoryOfRun } from '../process/memory-sampler.ts';
+import { openProbes } from '../process/probes.ts';
+import { programPageShedder } from '../process/program-pages.ts';
+import type { Status } from '../report/status.ts';
+import { statusOf } from '../report/status-of-pool.ts';
+import type { Subject } from '../report/subject.ts';
+import { moment } from '../runtime/clock.ts';
 import { Loop } from '../runtime/loop.ts';
 import type { Output } from '../runtime/output-port.ts';
 import { Reporter } from '../runtime/reporter.ts';
+import type { Slot } from '../runtime/slot.ts';
 import type { TerminationFile } from '../runtime/store-port.ts';
+import { openState } from '../store/open.ts';
+import { heapKeeper } from '../system/heap.ts';
 import { openBackend } from './backend.ts';
 import type { Context } from './context.ts';
+import { checkMachine } from './preflight.ts';
 import type { Invocation } from './settings.ts';
 
 export interface Reporting {
@@ -33,6 +38,12 @@ function needsOutput({ settings, bareShellOnTerminal }: Invocation): boolean {
   return needed && !bareShellOnTerminal;
 }
 
+/** Node's own exit waits for its threads, and one of those may be stuck in a name lookup for --wait-for. */
+function exitOf({ addon }: Context, { programs }: Plan): (code: number) => void {
+  const mayBeStuck = programs.some(({ settings }) => settings.waitFor.length > 0);
+  return (code) => (mayBeStuck && typeof addon !== 'string' ? addon.exit(code) : process.exit(code));
+}
+
 /** `onOutput` is called as soon as our own lines must go through the output's queue. */
 export async function assemble(
   context: Context,
@@ -40,47 +51,47 @@ export async function assemble(
   reporting: Reporting,
   onOutput: (output: Output) => void,
 ): Promise<void> {
-  const { settings, command } = invocation;
+  const { addon, locks, launch } = context;
+  const { plan, settings } = invocation;
   const { subject, logger, terminationFile } = reporting;
   const warn = logger.warnOnce;
-  const streams = planStreams(needsOutput(invocation), invocation.plan.isPool);
-  const { processes, output, channel } = openBackend(context, invocation, streams, warn);
+  const streams = planStreams(needsOutput(invocation), plan.isPool);
+  const { processes, output } = openBackend(context, invocation, streams, logger);
   onOutput(output);
-  const sample = createSampler(settings, memoryLimitInBytes(settings), processes, channel);
-  const hooks = openHooks(settings, command.environment, processes, channel.fds.hooks);
+  const probes = openProbes(plan, () => archive.tmpfsBytes());
+  checkMachine(subject, probes, warn);
 
-  let currentState = (): Readonly<State> => initialState();
-  const status = (): Status => statusOf(currentState(), monotonicNow());
+  const slots = new Map<number, Slot>();
+  let currentState = (): Readonly<Pool> => initialState();
+  const status = (withMemory: boolean = true): Status =>
+    statusOf(plan, currentState(), moment(), (index) => {
+      const slot = slots.get(index);
+      const members = withMemory ? (slot?.members() ?? []) : [];
+      return { pid: slot?.pid ?? null, memoryBytes: members.length > 0 ? memoryOfRun(members) : null };
+    });
   const metrics =
     settings.listen && (await (require('../http/server.ts') as typeof Http).serve(settings.listen, status, warn));
-  const { addon, locks } = context;
   const answer = (): Answer => ({ status: status(), stateDir: archive.directory });
   const socket = typeof addon === 'string' ? null : answerOn(addon, answer, warn);
   const terminal = !streams.pipeStdout || !streams.pipeStderr;
-  const { archive, history, rememberedSuccess } = openState(invocation.plan, command.environment, logger, {
+  const { archive, history, rememberedSuccess, pauses } = openState(plan, launch.environment, logger, {
     locks,
     socket,
     terminal,
   });
 
-  const keepHeapSmall = heapKeeper();
-  const onRunEnded = (record: RunRecord): void => {
-    metrics?.count(record);
-    keepHeapSmall();
-  };
-  const reporter = new Reporter(subject, channel, { log: logger.log, archive, terminationFile, onRunEnded });
-  const loop = new Loop(settings, initialState(history), {
-    processes,
-    output,
-    channel,
-    hooks,
-    sample,
-    reporter,
-    exit: (code) => process.exit(code),
+  const reporter = new Reporter(subject, slots, {
+    log: logger.log,
+    archive,
+    terminationFile,
+    onRunStarted: typeof addon === 'string' ? (): void => {} : programPageShedder(addon),
+    onRunEnded: (record) => metrics?.count(record),
   });
-  currentState = (): Readonly<State> => loop.state;
+  const world = { processes, output, probes, reporter, slots, onIdle: heapKeeper(), exit: exitOf(context, plan) };
+  const loop = new Loop(plan, initialState(history), world);
+  currentState = (): Readonly<Pool> => loop.state;
   process.on('uncaughtException', loop.fail);
   processes.listen(loop.send);
-  if (context.launch.earlySignal !== null) loop.send({ type: 'signal', signal: context.launch.earlySignal });
-  loop.send({ type: 'begin', rememberedSuccess });
+  if (launch.earlySignal !== null) loop.send({ type: 'signal', signal: launch.earlySignal });
+  loop.send({ type: 'begin', rememberedSuccess, pauses });
 }

@@ -1,41 +1,53 @@
 // Chooses between the addon and execa.
 import { NativeOutput } from '../output/native-output.ts';
-import { NativeProcesses } from '../process/native-processes.ts';
+import type { Logger } from '../output/logger.ts';
 import type * as PortableOutputModule from '../output/portable-output.ts';
-import type * as PortableProcessesModule from '../process/portable-processes.ts';
 import type { Streams } from '../output/streams.ts';
-import type { Processes, Warn } from '../runtime/ports.ts';
-import type { Channel, Output } from '../runtime/output-port.ts';
+import { NativeProcesses } from '../process/native-processes.ts';
+import type * as PortableProcessesModule from '../process/portable-processes.ts';
+import { line } from '../report/log-lines.ts';
+import type { Output } from '../runtime/output-port.ts';
+import type { Processes } from '../runtime/ports.ts';
+import { Refusal } from '../system/errors.ts';
 import type { Context } from './context.ts';
 import type { Invocation } from './settings.ts';
 
 export interface Backend {
   readonly processes: Processes;
   readonly output: Output;
-  readonly channel: Channel;
 }
 
 export function openBackend(
-  { addon }: Context,
-  { settings, command }: Invocation,
+  { addon, library, launch }: Context,
+  { plan }: Invocation,
   streams: Streams,
-  warn: Warn,
+  logger: Logger,
 ): Backend {
-  const setup = { prefix: '', redirectStderr: false, hasHooks: true };
+  const warn = logger.warnOnce;
+  const { environment } = launch;
   if (typeof addon !== 'string') {
-    const output = new NativeOutput(addon, streams, warn);
-    const channel = output.open(setup);
-    return {
-      output,
-      channel,
-      processes: new NativeProcesses(addon, settings, command, [channel.fds.stdout, channel.fds.stderr], warn),
+    const onOrphanReaped = (pid: number): void => {
+      if (plan.warnsOnReap) logger.log(line('warn', 'orphan.reaped', `reaped the orphan ${pid}`, { pid }));
     };
+    const processes = new NativeProcesses({
+      addon,
+      plan,
+      environment,
+      libraryDirectory: library.directory,
+      warn,
+      onOrphanReaped,
+    });
+    return { processes, output: new NativeOutput(addon, streams, warn) };
   }
+  const missing = `the native addon is not available (${addon})`;
+  const needsAddon = plan.isPool
+    ? 'pool mode (--instances, --overlap, programs)'
+    : plan.settings.user !== null && '--user';
+  if (needsAddon)
+    throw new Refusal(`${missing}, and ${needsAddon} needs it. Install runagain on Linux, with a C compiler`);
   const lost = 'orphans are not reaped, real-time signals are not forwarded, and death by one reads as exit 0';
-  warn('addon.missing', `the native addon is not available (${addon}), so execa runs the command: ${lost}`);
+  warn('addon.missing', `${missing}, so execa runs the command: ${lost}`);
   const { PortableOutput } = require('../output/portable-output.ts') as typeof PortableOutputModule;
   const { PortableProcesses } = require('../process/portable-processes.ts') as typeof PortableProcessesModule;
-  const output = new PortableOutput(streams, warn);
-  const channel = output.open(setup);
-  return { output, channel, processes: new PortableProcesses(settings, command, streams, channel) };
+  return { output: new PortableOutput(streams, warn), processes: new PortableProcesses(environment, streams) };
 }

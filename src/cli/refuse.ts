@@ -1,9 +1,11 @@
 // Ends before anything has run, with a log line for each problem and a termination message.
-import { initialState, type Result } from '../core/instance/state.ts';
+import type { Result } from '../core/instance/state.ts';
+import { initialState } from '../core/pool/state.ts';
 import { EXIT_OWN_FAULT } from '../core/instance/verdict.ts';
 import type { Logger } from '../output/logger.ts';
 import { line } from '../report/log-lines.ts';
-import { plural, type Subject } from '../report/phrases.ts';
+import { plural } from '../report/phrases.ts';
+import type { Subject } from '../report/subject.ts';
 import { terminationMessage } from '../report/termination.ts';
 import type { TerminationFile } from '../runtime/store-port.ts';
 

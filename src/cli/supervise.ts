@@ -1,7 +1,7 @@
 // The main command: reads the settings, and either refuses them or starts supervising.
 import { existsSync } from 'node:fs';
 import { EXIT_OWN_FAULT } from '../core/instance/verdict.ts';
-import { programName } from '../process/command.ts';
+import { commandName } from '../process/command.ts';
 import { Refusal } from '../system/errors.ts';
 import { Logger } from '../output/logger.ts';
 import { socketsHere } from '../control/status-socket.ts';
@@ -24,9 +24,9 @@ function terminationPath({ settings: { terminationLog }, origins }: Invocation):
 
 export function supervise(context: Context): void {
   const invocation = readInvocation(context.launch, false);
-  const { flags, findings, command, settings } = invocation;
+  const { flags, findings, plan, settings } = invocation;
   if (flags.request) process.exit(print(1, answerTo(flags.request, false)) ? 0 : 1);
-  if (command.arguments.length === 0 && findings.problems.length === 0) {
+  if (plan.programs.length === 0 && findings.problems.length === 0) {
     findings.problem('COMMAND', 'none was given. Write runagain [options] -- COMMAND [ARG...], or see runagain --help');
   }
 
@@ -35,7 +35,7 @@ export function supervise(context: Context): void {
   const logger = new Logger({ logLevel, logFormat: settings.logFormat }, (text) => print(2, text));
   replaceStandardStreams((text) => logger.log(line('debug', 'node.output', text.trim())));
   const terminationFile = openTerminationFile(terminationPath(invocation), logger.warnOnce);
-  const subject = { settings, program: programName(command) };
+  const subject = { plan, commandNames: plan.programs.map(commandName) };
   for (const warning of findings.warnings) logger.log(line('warn', 'config.ignored', warning));
   if (findings.problems.length > 0) {
     refuse('InvalidConfig', findings.problems, subject, logger, terminationFile);

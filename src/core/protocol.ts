@@ -1,5 +1,7 @@
-// All that passes between the core and the world: events come in, effects go out.
-import type { Exit, HangCause, HookName, RecycleCause, Result, RunRecord, Tails, TimerName } from './instance/state.ts';
+// All that passes between the core and the world: events come in, effects go out. Those of one instance carry its slot.
+import type { ControlCommand, Reply } from './control.ts';
+import type { Exit, InstanceName, Result, Tails, TimerName } from './instance/state.ts';
+import type { Notice } from './notices.ts';
 
 export interface Moment {
   /** Monotonic milliseconds. */
@@ -17,50 +19,110 @@ export interface Sample {
   readonly pipeFull: boolean;
   /** Changes whenever the heartbeat file is touched; null if there is no such file. */
   readonly heartbeat: string | null;
-  readonly memory: { readonly used: number; readonly limit: number } | null;
 }
 
-export type Event =
-  | { readonly type: 'begin'; readonly rememberedSuccess: Result | null }
-  | { readonly type: 'signal'; readonly signal: number }
+export interface MemorySample {
+  /** A cheap sample is an upper bound: it counts a shared page once for each process. */
+  readonly exact: boolean;
+  readonly runs: readonly { readonly slot: number; readonly bytes: number }[];
+  /** The container's limit. */
+  readonly limit: number | null;
+  /** What runagain itself, and its logs on tmpfs, take of that limit. */
+  readonly overhead: number;
+}
+
+/** One of a run's processes. The command comes first, and the list is empty where there is no /proc. */
+export interface ProcessView {
+  readonly pid: number;
+  readonly parent: number;
+  readonly name: string;
+  readonly ageMs: number;
+  readonly catches: readonly number[];
+  readonly ignores: readonly number[];
+  /** Set for a shell. */
+  readonly script: { readonly mentionsKill: boolean } | null;
+  readonly isBufferedPython: boolean;
+}
+
+/** Why the core wants to see a run's processes. */
+export type Question =
+  | { readonly about: 'stop-signal'; readonly signal: number; readonly skipIfSent: number | null }
+  | { readonly about: 'stall'; readonly signal: number }
+  | { readonly about: 'hang' };
+
+export type Variables = Readonly<Record<string, string>>;
+export type PoolTimerName = 'memory' | 'tasks';
+
+export type InstanceEvent =
   | { readonly type: 'timer'; readonly name: TimerName; readonly id: number }
   | { readonly type: 'started'; readonly run: number }
   | { readonly type: 'exited'; readonly run: number; readonly exit: Exit }
-  | { readonly type: 'cleared'; readonly tails: Tails; readonly congested: boolean }
+  | { readonly type: 'cleared'; readonly tails: Tails; readonly congested: boolean; readonly hadLeftovers: boolean }
   | { readonly type: 'uncongested' }
   | { readonly type: 'sampled'; readonly run: number; readonly sample: Sample }
-  | { readonly type: 'hookEnded'; readonly id: number; readonly exitCode: number; readonly error?: string }
+  | {
+      readonly type: 'inspected';
+      readonly run: number;
+      readonly question: Question;
+      readonly processes: readonly ProcessView[];
+    }
+  | { readonly type: 'probed'; readonly id: number; readonly down: readonly string[] }
+  | { readonly type: 'hookEnded'; readonly id: number; readonly exitCode: number; readonly error?: string };
+
+export type PoolEvent =
+  | {
+      readonly type: 'begin';
+      readonly rememberedSuccess: Result | null;
+      readonly pauses: readonly (InstanceName & { readonly paused: boolean })[];
+    }
+  | { readonly type: 'signal'; readonly signal: number }
+  /** The terminal has given the run this signal directly. */
   | { readonly type: 'keyPressed'; readonly signal: number }
+  | {
+      readonly type: 'command';
+      readonly id: number;
+      readonly command: ControlCommand;
+      readonly shortage: string | null;
+    }
+  | { readonly type: 'poolTimer'; readonly name: PoolTimerName; readonly id: number }
+  | { readonly type: 'memorySampled'; readonly sample: MemorySample }
   | { readonly type: 'internalError'; readonly message: string };
 
-export type Variables = Readonly<Record<string, string>>;
-
-/** Something worth telling the user. */
-export type Notice =
-  | { readonly event: 'run.started'; readonly run: number }
-  | { readonly event: 'run.ended'; readonly record: RunRecord; readonly delayMs: number | null; readonly tails: Tails }
-  | { readonly event: 'run.recycling'; readonly run: number; readonly cause: RecycleCause }
-  | { readonly event: 'run.hung'; readonly run: number; readonly cause: HangCause }
-  | { readonly event: 'run.killing'; readonly run: number; readonly onlyLeftovers: boolean }
-  | { readonly event: 'output.congested' }
-  | { readonly event: 'recycle.slow'; readonly run: number }
-  | { readonly event: 'spin' }
-  | { readonly event: 'memory.atStart'; readonly used: number; readonly limit: number }
-  | { readonly event: 'hook.failed'; readonly hook: HookName; readonly exitCode: number; readonly error?: string }
-  | { readonly event: 'stopping'; readonly signal: number }
-  | { readonly event: 'held'; readonly result: Result };
-
-export type Effect =
+export type InstanceEffect =
+  /** Comes before any other effect of the slot. */
+  | { readonly type: 'open'; readonly program: number; readonly instance: number }
+  | { readonly type: 'close' }
   | { readonly type: 'spawn'; readonly run: number; readonly variables: Variables }
-  /** `wake` follows the signal with SIGCONT, which a stopped process needs in order to act on it. */
+  /** `wake` also continues a stopped process, which could not act on the signal otherwise. */
   | { readonly type: 'signal'; readonly signal: number; readonly wake: boolean }
   /** Send each leftover the signal (null leaves them be), and answer with `cleared` once none is left. */
   | { readonly type: 'clear'; readonly signal: number | null }
   | { readonly type: 'kill' }
-  | { readonly type: 'sample'; readonly run: number; readonly memory: boolean }
+  | { readonly type: 'sample'; readonly run: number }
+  /** Answered with `inspected`, unless the run exits before `afterMs` have passed. */
+  | { readonly type: 'inspect'; readonly run: number; readonly question: Question; readonly afterMs: number }
+  | { readonly type: 'probe'; readonly id: number }
   | { readonly type: 'setTimer'; readonly name: TimerName; readonly id: number; readonly ms: number }
   | { readonly type: 'clearTimer'; readonly name: TimerName }
   | { readonly type: 'startHook'; readonly id: number; readonly command: string; readonly variables: Variables }
-  | { readonly type: 'signalHook'; readonly id: number; readonly signal: number }
-  | { readonly type: 'notice'; readonly notice: Notice }
+  | { readonly type: 'signalHook'; readonly id: number; readonly signal: number };
+
+/** The instance that a notice is about. */
+export interface Source {
+  readonly slot: number;
+  readonly name: InstanceName;
+  readonly program: number;
+}
+
+export type PoolEffect =
+  | { readonly type: 'setPoolTimer'; readonly name: PoolTimerName; readonly id: number; readonly ms: number }
+  | { readonly type: 'clearPoolTimer'; readonly name: PoolTimerName }
+  | { readonly type: 'sampleMemory'; readonly slots: readonly number[]; readonly exact: boolean }
+  | { readonly type: 'notice'; readonly notice: Notice; readonly source: Source | null }
+  /** `failedSlot` is the instance whose last output explains a failure. */
+  | { readonly type: 'reply'; readonly id: number; readonly reply: Reply; readonly failedSlot?: number }
   | { readonly type: 'finish'; readonly result: Result };
+
+export type Addressed<T> = T & { readonly slot: number };
+export type Event = PoolEvent | Addressed<InstanceEvent>;
+export type Effect = PoolEffect | Addressed<InstanceEffect>;

@@ -1,92 +1,65 @@
-import { existsSync } from 'node:fs';
-import type * as Os from 'node:os';
-import type * as Execa from 'execa';
-import { flagOf } from '../config/names.ts';
-import type { Settings } from '../config/options.ts';
-import { exitCodeOf } from '../config/signals.ts';
-import type { Variables } from '../core/protocol.ts';
-import type { Hooks, Processes, Send } from '../runtime/ports.ts';
-import { causeOf, Refusal } from '../system/errors.ts';
+// Hooks and health checks start as the command does, but in /bin/sh and in a session of their own.
+import type { InstanceEvent, Variables } from '../core/protocol.ts';
 import { signalGroup, signalProcess } from '../system/kill.ts';
-import { type Bytes, toTextMap } from '../system/launch.ts';
-import { ownDirectory, treesOf } from '../system/proc.ts';
+import { toBytes } from '../system/launch.ts';
+import { treesOf } from '../system/proc.ts';
+import { type Command, HOOK_SHELL } from './command.ts';
+import type { Parent } from './parent.ts';
+import { SpawnRequest } from './spawn-request.ts';
+import { spawnFailure } from './start-errors.ts';
 
-const SHELL = '/bin/sh';
+export function signalSession(leader: number, signal: number): void {
+  // Look first: once a parent is dead, a child that called setsid can no longer be traced to the hook.
+  const tree = treesOf(({ session }) => session === leader);
+  signalGroup(leader, signal);
+  for (const { pid, group } of tree) if (group !== leader) signalProcess(pid, signal);
+}
 
-// execa reads death by a real-time signal as exit 0. So an outer shell waits for the hook and adds to its code, and a
-// bare 0 never means success. The trap keeps that shell waiting while the hook acts on SIGTERM.
-const CODE_OFFSET = 100;
-const OUTER_SHELL = `trap : TERM; ${SHELL} -c "$1"; exit $((($? + ${CODE_OFFSET}) % 256))`;
-
-class ShellHooks implements Hooks {
-  readonly #execa = (require('execa') as typeof Execa).execa;
-  readonly #environment: Readonly<Record<string, string>>;
-  readonly #processes: Processes;
+export class Hooks {
+  readonly #command: Command;
+  readonly #parent: Parent;
   readonly #outputFd: number;
-  readonly #pids = new Map<number, number>();
+  readonly #send: (event: InstanceEvent) => void;
+  /** By pid. */
+  readonly #ids = new Map<number, number>();
+  /** By id, the last signal for each hook whose pid we have not been told yet. */
+  readonly #starting = new Map<number, number | null>();
 
-  constructor(environment: readonly Bytes[], processes: Processes, outputFd: number) {
-    this.#environment = Object.fromEntries(toTextMap(environment));
-    this.#processes = processes;
+  constructor(command: Command, parent: Parent, outputFd: number, send: (event: InstanceEvent) => void) {
+    this.#command = command;
+    this.#parent = parent;
     this.#outputFd = outputFd;
+    this.#send = send;
   }
 
-  start(id: number, command: string, variables: Variables, send: Send): void {
-    // Any descriptor works, though execa's types list only a few.
-    const output = this.#outputFd as 2;
-    const hook = this.#execa(SHELL, ['-c', OUTER_SHELL, 'runagain-hook', command], {
-      env: { ...this.#environment, ...variables },
-      extendEnv: false,
-      cwd: ownDirectory(),
-      stdio: ['ignore', output, output],
-      detached: true,
-      cleanup: false,
-      forceKillAfterDelay: false,
-      reject: false,
-    });
-    if (hook.pid !== undefined) {
-      this.#pids.set(id, hook.pid);
-      const release = this.#processes.lend(hook.pid);
-      hook.once('exit', () => {
-        this.#pids.delete(id);
-        release();
-      });
-    }
-    void hook.then(({ exitCode, signal, cause }) => {
-      if (signal) {
-        const { signals } = (require('node:os') as typeof Os).constants;
-        send({ type: 'hookEnded', id, exitCode: exitCodeOf(signals[signal]) });
-      } else if (hook.pid === undefined || exitCode === undefined) {
-        send({ type: 'hookEnded', id, exitCode: 126, error: `cannot start the shell ${SHELL}: ${causeOf(cause)}` });
-      } else {
-        send({ type: 'hookEnded', id, exitCode: (exitCode + 256 - CODE_OFFSET) % 256 });
+  has(pid: number): boolean {
+    return this.#ids.has(pid);
+  }
+
+  start(id: number, script: string, variables: Variables): void {
+    const command = { ...this.#command, arguments: [HOOK_SHELL, '-c', toBytes(script)] };
+    const wiring = { newSession: true, nullStdin: true, outputs: [this.#outputFd, this.#outputFd] } as const;
+    this.#starting.set(id, null);
+    this.#parent.spawn(new SpawnRequest(command, wiring, Object.keys(variables)).with(variables), (pid) => {
+      const signal = this.#starting.get(id);
+      this.#starting.delete(id);
+      if (pid < 0) {
+        const error = `cannot start the shell ${HOOK_SHELL}: ${spawnFailure(command, pid).startError?.message}`;
+        return this.#send({ type: 'hookEnded', id, exitCode: 126, error });
       }
+      this.#ids.set(pid, id);
+      if (signal) signalSession(pid, signal);
     });
   }
 
   signal(id: number, signal: number): void {
-    const leader = this.#pids.get(id);
-    if (leader === undefined) return;
-    // Look first: once a parent is dead, a child that called setsid can no longer be traced to the hook.
-    const tree = treesOf(({ session }) => session === leader);
-    signalGroup(leader, signal);
-    for (const { pid, group } of tree) if (group !== leader) signalProcess(pid, signal);
+    if (this.#starting.has(id)) this.#starting.set(id, signal);
+    for (const [pid, each] of this.#ids) if (each === id) signalSession(pid, signal);
   }
-}
 
-/** Null if no hook is set, so that execa is not loaded. */
-export function openHooks(
-  settings: Settings,
-  environment: readonly Bytes[],
-  processes: Processes,
-  outputFd: number,
-): Hooks | null {
-  const used = (['beforeRun', 'afterRun', 'healthCmd'] as const).filter((key) => settings[key] !== null);
-  if (used.length === 0) return null;
-  if (!existsSync(SHELL)) {
-    throw new Refusal(
-      `${used.map(flagOf).join(', ')}: this image has no shell (${SHELL}) to run hooks with. Add one, or drop the option`,
-    );
+  onExit(pid: number, exitCode: number): void {
+    const id = this.#ids.get(pid);
+    this.#ids.delete(pid);
+    if (id !== undefined) this.#send({ type: 'hookEnded', id, exitCode });
   }
-  return new ShellHooks(environment, processes, outputFd);
 }

@@ -1,37 +1,47 @@
-// Ends what a run left behind. Only our own unreaped children are signalled, so no pid can have been reused; their
-// descendants become our children in turn. A `kubectl exec` is nobody's child here, and is never touched.
+// Ends what a run left behind. Only the children of the instance's parent are signalled; their descendants become its
+// children in turn. A `kubectl exec` is nobody's child here, and is never touched.
 import { SIGCONT, SIGKILL } from '../config/signals.ts';
+import type { Channel } from '../runtime/output-port.ts';
 import type { Warn } from '../runtime/ports.ts';
-import { signalGroup, signalProcess } from '../system/kill.ts';
-import { ownChildren } from '../system/proc.ts';
-import type { SentSignals } from './sent-signals.ts';
+import type { Addon } from '../system/addon.ts';
+import { signalGroup } from '../system/kill.ts';
+import { entryOf } from '../system/proc.ts';
+import type { Hooks } from './hooks.ts';
+import type { Parent } from './parent.ts';
+import { PipeReaders } from './pipe-readers.ts';
+import { continueStopped, type SentSignals } from './sent-signals.ts';
 
-// The kernel tells us when our child dies, but not when it execs, nor when a deeper process dies and leaves us its orphans.
+// The kernel tells us when a child dies, but not when it execs, nor when a deeper process dies and leaves its orphans.
 const LOOK_AGAIN_MS = 100;
 
 export interface Family {
+  readonly addon: Addon;
+  readonly warn: Warn;
+  readonly channel: Channel;
+  readonly parent: Parent;
   /** The process group of the latest run. */
   group: number;
   /** Children that no run left: those from before we started, and those that we may not signal. */
   readonly spared: Set<number>;
-  /** Children that somebody else signals and reaps. They are only waited for. */
-  readonly lent: Set<number>;
-  readonly requests: SentSignals;
+  readonly sent: SentSignals;
 }
 
 export class Sweep {
   readonly #family: Family;
-  readonly #warn: Warn;
-  readonly #done: () => void;
+  readonly #hooks: Hooks;
+  readonly #done: (hadLeftovers: boolean) => void;
+  readonly #readers: PipeReaders;
   #signal: number;
   #sentToGroup: number | undefined;
+  #hadLeftovers = false;
   #timer: NodeJS.Timeout | undefined;
 
-  constructor(family: Family, signal: number, warn: Warn, done: () => void) {
+  constructor(family: Family, signal: number, hooks: Hooks, done: (hadLeftovers: boolean) => void) {
     this.#family = family;
     this.#signal = signal;
-    this.#warn = warn;
+    this.#hooks = hooks;
     this.#done = done;
+    this.#readers = new PipeReaders(family.addon, () => family.channel.measure().pipeFull);
   }
 
   kill(): void {
@@ -40,44 +50,44 @@ export class Sweep {
   }
 
   advance(): void {
-    const children = ownChildren();
+    const children = this.#family.parent.children();
     const anyLeft = children ? this.#signalOrphans(children) : this.#signalGroupInstead();
     if (anyLeft) {
       this.#timer ??= setTimeout(() => this.#lookAgain(), LOOK_AGAIN_MS);
     } else {
       clearTimeout(this.#timer);
-      this.#done();
+      this.#done(this.#hadLeftovers);
     }
   }
 
   #lookAgain(): void {
     this.#timer = undefined;
-    this.#family.requests.forgetSwallowed();
+    this.#family.sent.forgetSwallowed();
     this.advance();
   }
 
   #signalOrphans(children: readonly number[]): boolean {
-    const { spared, lent, requests } = this.#family;
-    for (const pid of children) {
-      if (spared.has(pid) || lent.has(pid) || requests.has(pid, this.#signal)) continue;
-      if (requests.ask(pid, this.#signal) === 'forbidden') {
+    const { parent, spared, sent, warn } = this.#family;
+    const orphans = children.filter((pid) => !spared.has(pid) && !this.#hooks.has(pid));
+    const unasked = orphans.filter((pid) => !sent.has(pid, this.#signal));
+    const reading =
+      this.#signal === SIGKILL || unasked.length === 0 ? null : this.#readers.stillReading(unasked, orphans);
+    for (const pid of unasked) {
+      if (reading?.has(pid)) continue;
+      this.#hadLeftovers ||= entryOf(pid)?.isZombie === false;
+      if (sent.ask(pid, this.#signal) === 'forbidden') {
         spared.add(pid);
-        this.#warn(
-          'leftover.forbidden',
-          `cannot signal process ${pid}, which belongs to another user. It is left running`,
-        );
+        warn('leftover.forbidden', `cannot signal process ${pid}, which belongs to another user. It is left running`);
       }
-      signalProcess(pid, SIGCONT);
+      continueStopped([pid], pid);
     }
-    return children.some((pid) => !spared.has(pid));
+    // The list can miss a child while a keeper is reaping another.
+    return children.length === 0 ? parent.hasChildren() : children.some((pid) => !spared.has(pid));
   }
 
   #signalGroupInstead(): boolean {
-    const { group } = this.#family;
-    this.#warn(
-      'proc.missing',
-      "without this PID namespace's /proc, only leftovers in the run's process group are ended",
-    );
+    const { group, warn } = this.#family;
+    warn('proc.missing', "without this PID namespace's /proc, only leftovers in the run's process group are ended");
     if (this.#sentToGroup !== this.#signal) for (const signal of [this.#signal, SIGCONT]) signalGroup(group, signal);
     this.#sentToGroup = this.#signal;
     return signalGroup(group, 0) === 'sent';

@@ -1,18 +1,11 @@
-// Runs the command through execa, where the addon is not available. docs/limits.md says what is lost.
-import { constants } from 'node:os';
-import type * as Execa from 'execa';
-import type { Settings } from '../config/options.ts';
-import { exitCodeOf, SIGCONT, SIGKILL, signalName, signalNumber } from '../config/signals.ts';
-import type { Variables } from '../core/protocol.ts';
-import type { Exit } from '../core/instance/state.ts';
-import type { Processes, Send } from '../runtime/ports.ts';
-import { type Command, doomedByEnv, startFailure } from './command.ts';
-import { signalGroup, signalProcess } from '../system/kill.ts';
-import { toText, toTextMap } from '../system/launch.ts';
-import { ownDirectory, processTable, treesOf } from '../system/proc.ts';
-import { isTerminal } from '../system/stdio.ts';
-import type { Streams } from '../output/streams.ts';
+// Catches signals with Node's own handlers, where the addon is not available.
+import { signalNumber } from '../config/signals.ts';
 import type { PortableChannel } from '../output/portable-channel.ts';
+import type { Streams } from '../output/streams.ts';
+import type { InstanceProcesses, InstanceSetup, Processes, Send } from '../runtime/ports.ts';
+import type { Bytes } from '../system/launch.ts';
+import { commandOf } from './command.ts';
+import { PortableInstance } from './portable-instance.ts';
 
 const CAUGHT: readonly NodeJS.Signals[] = [
   'SIGHUP',
@@ -29,36 +22,16 @@ const CAUGHT: readonly NodeJS.Signals[] = [
   'SIGWINCH',
   'SIGIO',
 ];
-// Nothing tells us when a process that is not our child has gone.
-const LOOK_AGAIN_MS = 20;
-
-/** The core speaks in Linux's numbers, and this system's may differ. */
-function local(signal: number): number {
-  return constants.signals[signalName(signal) as NodeJS.Signals] ?? signal;
-}
-
-function exitOf(exitCode: number | null, name: string | null): Exit {
-  const signal = name === null ? undefined : signalNumber(name);
-  return signal === undefined ? { exitCode: exitCode ?? 1, signal: null } : { exitCode: exitCodeOf(signal), signal };
-}
 
 export class PortableProcesses implements Processes {
-  readonly #settings: Settings;
-  readonly #command: Command;
+  readonly #environment: readonly Bytes[];
   readonly #streams: Streams;
-  readonly #output: PortableChannel;
   readonly #pending: number[] = [];
   #send: Send | null = null;
-  #pid = 0;
-  /** 0 on a terminal, which a run in a session of its own would lose. */
-  #group = 0;
-  #killing = false;
 
-  constructor(settings: Settings, command: Command, streams: Streams, output: PortableChannel) {
-    this.#settings = settings;
-    this.#command = command;
+  constructor(environment: readonly Bytes[], streams: Streams) {
+    this.#environment = environment;
     this.#streams = streams;
-    this.#output = output;
     for (const name of CAUGHT) {
       const signal = signalNumber(name) ?? 0;
       process.on(name, () => (this.#send ? this.#send({ type: 'signal', signal }) : this.#pending.push(signal)));
@@ -74,70 +47,9 @@ export class PortableProcesses implements Processes {
     return this.#pending.splice(0);
   }
 
-  spawn(run: number, variables: Variables): void {
-    const exited = (exit: Exit): void => this.#send?.({ type: 'exited', run, exit });
-    const doomed = doomedByEnv(this.#command);
-    if (doomed) return exited(doomed);
-    const [program = '', ...rest] = this.#command.arguments.map(toText);
-    const detached = !isTerminal(0);
-    const child = (require('execa') as typeof Execa).execa(program, rest, {
-      env: { ...Object.fromEntries(toTextMap(this.#command.environment)), ...variables },
-      extendEnv: false,
-      cwd: ownDirectory(),
-      stdio: ['inherit', this.#streams.pipeStdout ? 'pipe' : 'inherit', this.#streams.pipeStderr ? 'pipe' : 'inherit'],
-      buffer: false,
-      detached,
-      cleanup: false,
-      forceKillAfterDelay: false,
-      reject: false,
-    });
-    if (child.pid === undefined) return void child.then(({ cause }) => exited(startFailure(this.#command, cause)));
-    this.#pid = child.pid;
-    this.#group = detached ? child.pid : 0;
-    if (child.stdout) this.#output.attach(child.stdout, 1);
-    if (child.stderr) this.#output.attach(child.stderr, 2);
-    // Not execa's promise, which never settles while a grandchild holds a pipe.
-    child.once('exit', (exitCode, signal) => {
-      this.#pid = 0;
-      exited(exitOf(exitCode, signal));
-    });
-    this.#send?.({ type: 'started', run });
-  }
-
-  signal(signal: number, wake: boolean): void {
-    if (this.#settings.signalGroup && this.#group !== 0) signalGroup(this.#group, local(signal));
-    else signalProcess(this.#pid, local(signal));
-    if (wake) this.signal(SIGCONT, false);
-  }
-
-  clear(signal: number | null, done: () => void): void {
-    if (signal !== null) for (const each of [signal, SIGCONT]) signalGroup(this.#group, local(each));
-    const look = (): void => {
-      if (signal !== null && !this.#killing && this.#groupHasLife()) return void setTimeout(look, LOOK_AGAIN_MS);
-      this.#group = 0;
-      this.#killing = false;
-      this.#output.collect(done);
-    };
-    look();
-  }
-
-  kill(): void {
-    this.#killing = true;
-    if (!this.#settings.keepLeftovers) signalGroup(this.#group, SIGKILL);
-    signalProcess(this.#pid, SIGKILL);
-  }
-
-  members(): readonly number[] {
-    return treesOf(({ pid }) => pid === this.#pid).map(({ pid }) => pid);
-  }
-
-  lend(): () => void {
-    return () => {};
-  }
-
-  /** As PID 1 we cannot reap orphans, and their zombies still answer to the group's number. */
-  #groupHasLife(): boolean {
-    if (signalGroup(this.#group, 0) !== 'sent') return false;
-    return processTable()?.some(({ group, isZombie }) => group === this.#group && !isZombie) ?? true;
+  open({ program, instance, channel, send }: InstanceSetup): InstanceProcesses {
+    const command = commandOf(program, instance, { environment: this.#environment, isPool: false, account: null });
+    // The two halves of this back end are always used together.
+    return new PortableInstance(program.settings, command, this.#streams, channel as PortableChannel, send);
   }
 }

@@ -1,7 +1,8 @@
 // Who has been asked to end. Many workers take the same signal again as "drop the job", so each is asked once. But one
 // that is wrongly thought to have been asked is waited for in vain.
+import { SIGCONT } from '../config/signals.ts';
 import { type Delivery, signalGroup, signalProcess } from '../system/kill.ts';
-import { entryOf, type ProcessEntry, processTable } from '../system/proc.ts';
+import { entryOf, hasOwnProc, type ProcessEntry } from '../system/proc.ts';
 
 interface Request {
   readonly signal: number;
@@ -11,6 +12,12 @@ interface Request {
 
 function requestTo(entry: ProcessEntry | undefined, signal: number): Request {
   return { signal, mayBeSwallowed: entry !== undefined && entry.isBeforeExec && !entry.isAsleep };
+}
+
+/** A stopped process needs SIGCONT to act on a signal. Without /proc we cannot tell, and `blindly` gets it: a pid, or minus a group. */
+export function continueStopped(pids: readonly number[], blindly: number): void {
+  if (!hasOwnProc()) signalProcess(blindly, SIGCONT);
+  else for (const pid of pids) if (entryOf(pid)?.isStopped) signalProcess(pid, SIGCONT);
 }
 
 export class SentSignals {
@@ -26,8 +33,8 @@ export class SentSignals {
   }
 
   /** Only a process that is in the group both before and after is sure to have had the signal. */
-  askGroup(group: number, signal: number): Delivery {
-    const members = processTable()?.filter((entry) => entry.group === group) ?? [];
+  askGroup(group: number, candidates: readonly number[], signal: number): Delivery {
+    const members = candidates.flatMap((pid) => entryOf(pid) ?? []).filter((entry) => entry.group === group);
     const delivery = signalGroup(group, signal);
     for (const entry of members) {
       if (entryOf(entry.pid)?.group === group) this.#latest.set(entry.pid, requestTo(entry, signal));

@@ -7,9 +7,12 @@ export class Terminal {
   witness: number | null = null;
   readonly #addon: Addon;
   readonly #fd: number;
+  readonly #onKey: (signal: number) => void;
   #lent = false;
 
-  constructor(addon: Addon, fd: number) {
+  /** `onKey` is told of each signal that a key has sent to the run. */
+  constructor(addon: Addon, fd: number, onKey: (signal: number) => void) {
+    this.#onKey = onKey;
     this.#addon = addon;
     this.#fd = fd;
   }
@@ -26,10 +29,13 @@ export class Terminal {
     this.witness = pid > 0 ? pid : null;
   }
 
-  /** Returns the signal that a key sent to the run, if that is why the witness ended. */
-  witnessEnded(status: number): number | null {
+  /** `group` is the run's, or 0 if that has ended. */
+  witnessEnded(status: number, group: number): void {
     this.witness = null;
-    return status >> 8 || null;
+    const key = status >> 8;
+    if (key === 0) return;
+    if (group !== 0) this.watchKeys(group);
+    this.#onKey(key);
   }
 
   /** Passes Ctrl-Z on to the shell that started us. With no such shell, the run just goes on. */
@@ -41,13 +47,12 @@ export class Terminal {
     signalGroup(pid, SIGCONT);
   }
 
-  /** Returns the signal that a key sent to the run, if one did. */
-  takeBack(): number | null {
+  takeBack(): void {
     if (this.#lent) this.#addon.setForeground(this.#fd, 0);
     this.#lent = false;
-    if (this.witness === null) return null;
+    if (this.witness === null) return;
     signalProcess(this.witness, SIGRTMAX);
     signalProcess(this.witness, SIGCONT);
-    return this.witnessEnded(Math.max(0, this.#addon.reap(this.witness)));
+    this.witnessEnded(Math.max(0, this.#addon.reap(this.witness)), 0);
   }
 }

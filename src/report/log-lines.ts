@@ -1,9 +1,14 @@
 import { printDuration } from '../config/quantities.ts';
 import { signalName } from '../config/signals.ts';
 import { SHORT_RUNS_ALLOWED } from '../core/instance/delays.ts';
-import type { Notice } from '../core/protocol.ts';
-import type { Result, RunRecord, State } from '../core/instance/state.ts';
-import { describeEnd, describeHang, describeResult, mebibytes, roughly, type Subject } from './phrases.ts';
+import type { Result, RunRecord } from '../core/instance/state.ts';
+import type { Notice } from '../core/notices.ts';
+import { type Pool, printName } from '../core/pool/state.ts';
+import type { Source } from '../core/protocol.ts';
+import { describeEnding, describeResult } from './endings.ts';
+import { printable } from './excerpt.ts';
+import { describeEnd, describeHang, describeRecycler, mebibytes, roughly } from './phrases.ts';
+import { type About, about, type Subject } from './subject.ts';
 
 export type Level = 'debug' | 'info' | 'warn' | 'error';
 
@@ -17,38 +22,45 @@ export function line(level: Level, event: string, msg: string, fields: object = 
   return { level, msg, fields: { event, ...fields } };
 }
 
-function runEnded({ settings }: Subject, record: RunRecord, delayMs: number | null): LogLine {
+function runEnded(instance: About, record: RunRecord, delayMs: number | null): LogLine {
   const { run, outcome, exitCode, signal, durationMs, cause, rule } = record;
   const next = delayMs === null ? '' : delayMs === 0 ? '; running again' : `; running again in ${roughly(delayMs)}`;
-  const lasted = cause === 'start' || cause === 'before-run' ? '' : ` after ${roughly(durationMs)}`;
-  const msg = `run ${run} ${describeEnd(settings, record)}${lasted}${rule ? ` (${rule})` : ''}${next}`;
+  const lasted = cause === 'start' || cause === 'before-run' || cause === 'oom' ? '' : ` after ${roughly(durationMs)}`;
+  const msg = `run ${run} ${describeEnd(instance, record)}${lasted}${rule ? ` (${rule})` : ''}${next}`;
   const level = outcome === 'failed' && cause !== 'stop' ? 'warn' : 'info';
   return line(level, 'run.ended', msg, { run, outcome, exitCode, signal, durationMs, delayMs, cause, rule });
 }
 
-export function resultLine(
-  event: 'finished' | 'held',
-  subject: Subject,
-  state: Readonly<State>,
-  result: Result,
-): LogLine {
-  const { reason, exitCode } = result;
-  const msg = `${reason}: ${describeResult(subject, state, result)}${event === 'held' ? '; holding until stopped' : ''}`;
-  return line(exitCode === 0 || reason === 'Stopped' ? 'info' : 'error', event, msg, { reason, exitCode });
+function resultLine(event: string, { reason, exitCode }: Result, sentence: string): LogLine {
+  return line(exitCode === 0 || reason === 'Stopped' ? 'info' : 'error', event, `${reason}: ${sentence}`, {
+    reason,
+    exitCode,
+  });
 }
 
-export function noticeLine(subject: Subject, state: Readonly<State>, notice: Notice): LogLine {
-  const { settings, program } = subject;
+export function finishedLine(subject: Subject, pool: Readonly<Pool>, result: Result): LogLine {
+  const decider = pool.instances[pool.decidedBy ?? -1];
+  const { level, msg, fields } = resultLine('finished', result, describeEnding(subject, pool, result, decider));
+  return { level, msg, fields: { ...fields, ...(subject.plan.isPool && decider?.name) } };
+}
+
+function ordinaryLine(instance: About, notice: Exclude<Notice, { readonly result: Result }>): LogLine {
+  const { settings, command } = instance;
   const { event } = notice;
   switch (event) {
     case 'run.started':
       return line('debug', event, `run ${notice.run} started`, notice);
     case 'run.ended':
-      return runEnded(subject, notice.record, notice.delayMs);
+      return runEnded(instance, notice.record, notice.delayMs);
     case 'run.recycling':
-      return line('debug', event, `asking run ${notice.run} to end, for --${notice.cause}`, notice);
-    case 'run.hung':
-      return line('warn', event, `run ${notice.run} ${describeHang(settings, notice.cause)}; ending it`, notice);
+      return line('debug', event, `asking run ${notice.run} to end, for ${describeRecycler(notice.cause)}`, notice);
+    case 'run.hung': {
+      const { run, cause } = notice;
+      const advice = notice.isBufferedPython
+        ? '. Python keeps its output in a buffer, where it is lost: set PYTHONUNBUFFERED=1'
+        : '';
+      return line('warn', event, `run ${run} ${describeHang(instance, cause)}; ending it${advice}`, { run, cause });
+    }
     case 'run.killing': {
       const who = notice.onlyLeftovers ? `what run ${notice.run} left behind` : `run ${notice.run}`;
       return line('warn', event, `${who} did not end when asked; sending SIGKILL`, { run: notice.run });
@@ -64,15 +76,42 @@ export function noticeLine(subject: Subject, state: Readonly<State>, notice: Not
       );
     case 'spin': {
       const limit = `--min-uptime ${printDuration(settings.minUptime)}`;
-      const what = `${program} exited cleanly within ${limit} ${SHORT_RUNS_ALLOWED} times in a row`;
+      const what = `${command} exited cleanly within ${limit} ${SHORT_RUNS_ALLOWED} times in a row`;
       return line('warn', event, `${what}, so its starts are now spaced that far apart. --min-uptime 0 turns this off`);
     }
+    case 'command.daemonises': {
+      const what = `${command} keeps exiting at once and leaving a process behind, as a daemon does, and that process is ended each time`;
+      return line('warn', event, `${what}. Run it in the foreground: drop its --daemon flag or the script's final &`);
+    }
+    case 'signal.replaced': {
+      const signal = signalName(notice.signal);
+      const why = notice.isIgnored ? `ignores ${signal}` : `handles SIGTERM and not ${signal}`;
+      return line('info', event, `${command} ${why}, so it gets SIGTERM instead. --stop-signal chooses another`, {
+        signal,
+      });
+    }
+    case 'stop.stalled': {
+      const names = notice.processes
+        .map(({ pid, name }) => `${printable(name).replaceAll('\n', ' ')} (pid ${pid})`)
+        .join(', ');
+      const what = `5s after ${signalName(notice.signal)}, the shell does not seem to have passed it on. Still there: ${names}`;
+      return line('warn', event, `${what}. Start the worker with exec, or use -g to signal the whole process group`);
+    }
     case 'memory.atStart': {
-      const what = `${program} uses ${mebibytes(notice.used)} as soon as it starts, over --max-memory (${mebibytes(notice.limit)})`;
+      const what = `${command} uses ${mebibytes(notice.used)} as soon as it starts, over --max-memory (${mebibytes(notice.limit)})`;
       return line(
         'warn',
         event,
         `${what}, so each such run is followed by a pause of --min-uptime. Raise the limit`,
+        notice,
+      );
+    }
+    case 'memory.markLowered': {
+      const why = `runagain and its logs on tmpfs may take ${mebibytes(notice.overhead)} of the limit of ${mebibytes(notice.limit)}`;
+      return line(
+        'warn',
+        event,
+        `recycling at ${mebibytes(notice.mark)}, which is below --max-memory, because ${why}`,
         notice,
       );
     }
@@ -83,11 +122,31 @@ export function noticeLine(subject: Subject, state: Readonly<State>, notice: Not
         `--${notice.hook} failed with code ${notice.exitCode}${notice.error ? `: ${notice.error}` : ''}`,
         notice,
       );
+    case 'wait.started':
+      return line('info', event, `waiting for ${notice.targets.join(', ')}`, notice);
+    case 'wait.ended':
+      return line('info', event, `no longer waiting for ${notice.targets.join(', ')}`, notice);
     case 'stopping':
       return line('debug', event, `stopping on ${signalName(notice.signal)}`, { signal: signalName(notice.signal) });
-    case 'held':
-      return resultLine(event, subject, state, notice.result);
   }
+}
+
+export function noticeLine(subject: Subject, pool: Readonly<Pool>, notice: Notice, source: Source | null): LogLine {
+  const name = subject.plan.isPool ? source?.name : undefined;
+  if ('result' in notice) {
+    const instance = pool.instances[source?.slot ?? 0];
+    const sentence = instance ? describeResult(subject, instance, notice.result) : '';
+    const { level, msg, fields } = resultLine(
+      notice.event,
+      notice.result,
+      notice.event === 'held' ? `${sentence}; holding until stopped` : sentence,
+    );
+    return { level, msg, fields: { ...fields, ...name } };
+  }
+  const plain = ordinaryLine(about(subject, name), notice);
+  return name
+    ? { level: plain.level, msg: `${printName(name)}: ${plain.msg}`, fields: { ...plain.fields, ...name } }
+    : plain;
 }
 
 export function asText({ level, msg }: LogLine): string {

@@ -1,5 +1,5 @@
-import { readyFrom } from '../core/instance/readiness.ts';
-import type { InstanceName, RunRecord, State } from '../core/instance/state.ts';
+// The shape of the status. It is released, so fields are only ever added.
+import type { InstanceName, RunRecord } from '../core/instance/state.ts';
 
 export type StateName = 'running' | 'waiting' | 'stopping' | 'held' | 'finished';
 export const STATE_NAMES: readonly StateName[] = ['running', 'waiting', 'stopping', 'held', 'finished'];
@@ -69,38 +69,10 @@ export function fromPublic(run: PublicRun): RunRecord {
   return { ...run, startedAt: Date.parse(run.startedAt) };
 }
 
-export function stateName({ phase, stop, run }: Readonly<State>): StateName {
-  if (phase.name === 'finished' || phase.name === 'held') return phase.name;
-  if (stop) return 'stopping';
-  return run && run.stage !== 'preparing' ? 'running' : 'waiting';
-}
-
-export function statusOf(state: Readonly<State>, now: number): Status {
-  const { phase, run, totals, history } = state;
-  const recentRuns = history.recentRuns.map(toPublic);
-  const result = 'result' in phase ? phase.result : null;
-  return {
-    version: 1,
-    state: stateName(state),
-    live: phase.name !== 'finished',
-    ready: now >= readyFrom(state),
-    run: run?.number ?? history.runNumber,
-    runStartedAt: run && new Date(run.startedAtWall).toISOString(),
-    cleanExits: totals.clean,
-    recycles: totals.recycled,
-    failures: totals.failed,
-    consecutiveFailures: state.streak.failures,
-    reason: result?.reason ?? null,
-    exitCode: result?.exitCode ?? null,
-    lastRun: recentRuns.at(-1) ?? null,
-    lastFailure: history.lastFailure && toPublic(history.lastFailure),
-    recentRuns,
-    instances: [],
-  };
-}
-
 /** What a stored status means once its supervisor is known to be dead. */
 export function afterDeath(status: Status): Status {
   const reason = status.reason ?? (status.state === 'stopping' ? 'Stopping' : 'Running');
-  return { ...status, state: 'finished', live: false, ready: false, runStartedAt: null, reason };
+  const idle = { detail: 'finished', pid: null, runStartedAt: null, nextStartAt: null, ready: false } as const;
+  const instances = status.instances.map((instance) => ({ ...instance, ...idle }));
+  return { ...status, state: 'finished', live: false, ready: false, runStartedAt: null, reason, instances };
 }

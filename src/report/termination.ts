@@ -1,7 +1,12 @@
-import type { Result, RunRecord, State, Tails } from '../core/instance/state.ts';
+import type { InstanceName, RunRecord, Tails } from '../core/instance/state.ts';
+import { heldBy, resultOf } from '../core/pool/ending.ts';
+import type { Pool } from '../core/pool/state.ts';
+import { describeEnding, describeUnfinished } from './endings.ts';
 import { jsonSize, lastOutput, printable, startOf, utf8Size } from './excerpt.ts';
-import { describeResult, describeUnfinished, roughly, type Subject, summarizeEnd } from './phrases.ts';
+import { roughly, summarizeEnd } from './phrases.ts';
 import { toPublic } from './status.ts';
+import { mostFailuresInARow } from './status-of-pool.ts';
+import type { Subject } from './subject.ts';
 
 // The kubelet gives a pod 12 KiB for all its messages, so this many survive in a pod of four containers.
 export const LONGEST_MESSAGE = 3072;
@@ -21,17 +26,19 @@ interface Content extends Evidence {
   readonly reason: string;
   readonly exitCode: number | null;
   readonly sentence: string;
-  readonly state: Readonly<State>;
+  /** In pool mode, the instance whose result this is. */
+  readonly name: InstanceName | undefined;
+  readonly state: Readonly<Pool>;
 }
 
 function runLine(record: RunRecord): string {
-  const { run, outcome, exitCode, durationMs } = record;
+  const { run, program, instance, outcome, exitCode, durationMs } = record;
   const detail = summarizeEnd(record);
   const facts = exitCode === null ? '' : `, code ${exitCode}, after ${roughly(durationMs)}`;
-  return `  run ${run}: ${outcome}${facts}${detail && ` (${detail})`}\n`;
+  return `  run ${run}${program === undefined ? '' : ` of ${program}:${instance}`}: ${outcome}${facts}${detail && ` (${detail})`}\n`;
 }
 
-function latestThatFit<Shown>(state: Readonly<State>, show: (record: RunRecord) => Shown): readonly Shown[] {
+function latestThatFit<Shown>(state: Readonly<Pool>, show: (record: RunRecord) => Shown): readonly Shown[] {
   const shown = state.history.recentRuns.slice(-RUNS_SHOWN).map(show);
   while (shown.length > 1 && utf8Size(JSON.stringify(shown)) > ROOM_FOR_RUNS) shown.shift();
   return shown;
@@ -41,7 +48,7 @@ function asText({ reason, sentence, state, commandMessage, tails }: Content): st
   const { clean, recycled, failed } = state.totals;
   let text = `${reason}: ${startOf(sentence, LONGEST_SENTENCE, utf8Size)}\n`;
   text += `Runs: ${clean + recycled + failed} (${clean} clean, ${recycled} recycled, ${failed} failed).`;
-  text += ` Failures in a row: ${state.streak.failures}.\n`;
+  text += ` Failures in a row: ${mostFailuresInARow(state)}.\n`;
   const runs = latestThatFit(state, runLine);
   if (runs.length > 0) text += `Latest runs:\n${runs.join('')}`;
   const section = (heading: string, fit: (room: number) => string): void => {
@@ -55,16 +62,17 @@ function asText({ reason, sentence, state, commandMessage, tails }: Content): st
   return text;
 }
 
-function asJson({ reason, exitCode, sentence, state, commandMessage, tails }: Content): string {
+function asJson({ reason, exitCode, name, sentence, state, commandMessage, tails }: Content): string {
   const { clean, recycled, failed } = state.totals;
   const message = {
     version: 1,
     reason,
     exitCode,
+    ...name,
     message: startOf(sentence, LONGEST_SENTENCE, jsonSize),
     runs: clean + recycled + failed,
     failures: failed,
-    consecutiveFailures: state.streak.failures,
+    consecutiveFailures: mostFailuresInARow(state),
     recentRuns: latestThatFit(state, (record) => toPublic({ ...record, error: undefined })),
     commandMessage: '',
     output: '',
@@ -79,16 +87,20 @@ function asJson({ reason, exitCode, sentence, state, commandMessage, tails }: Co
   return `${JSON.stringify(message)}\n`;
 }
 
-export function terminationMessage(subject: Subject, state: Readonly<State>, evidence: Evidence): string {
-  const result: Result | null = 'result' in state.phase ? state.phase.result : null;
-  const sentence = result ? describeResult(subject, state, result) : describeUnfinished(subject, state);
+export function terminationMessage(subject: Subject, state: Readonly<Pool>, evidence: Evidence): string {
+  const { plan } = subject;
+  const { phase } = state;
+  const decider = phase.name === 'finished' ? state.instances[state.decidedBy ?? -1] : heldBy(plan, state);
+  const result = phase.name === 'finished' ? phase.result : decider && resultOf(decider);
+  const sentence = result ? describeEnding(subject, state, result, decider) : describeUnfinished(subject, state);
   const content: Content = {
     reason: result?.reason ?? (state.stop ? 'Stopping' : 'Running'),
     exitCode: result?.exitCode ?? null,
     sentence: `${printable(sentence).replaceAll('\n', ' ')}${sentence.endsWith('?') ? '' : '.'}`,
+    name: plan.isPool ? decider?.name : undefined,
     state,
     commandMessage: printable(evidence.commandMessage),
-    tails: subject.settings.terminationOutput ? evidence.tails : null,
+    tails: plan.settings.terminationOutput ? evidence.tails : null,
   };
-  return subject.settings.terminationFormat === 'json' ? asJson(content) : asText(content);
+  return plan.settings.terminationFormat === 'json' ? asJson(content) : asText(content);
 }

@@ -1,66 +1,56 @@
 // The one event queue. Events go through the core one at a time, and its effects are carried out here.
-import type { Settings } from '../config/options.ts';
+import type { Plan } from '../config/plan.ts';
 import { SIGTERM } from '../config/signals.ts';
-import type { Effect, Event, Notice } from '../core/protocol.ts';
-import { NO_TAILS, type Result, type State } from '../core/instance/state.ts';
-import { step } from '../core/step.ts';
+import type { ControlCommand, Reply } from '../core/control.ts';
+import type { Result } from '../core/instance/state.ts';
 import { EXIT_OWN_FAULT } from '../core/instance/verdict.ts';
+import { allOf, type Pool, printName } from '../core/pool/state.ts';
+import { step } from '../core/pool/step.ts';
+import { programOf } from '../core/pool/transition.ts';
+import type { Effect, Event } from '../core/protocol.ts';
 import { moment, Timers } from './clock.ts';
 import { whenReaderStalls } from './delivery.ts';
-import type { Hooks, Processes, Sampler } from './ports.ts';
-import type { Channel, Output } from './output-port.ts';
-import type { Reporter } from './reporter.ts';
+import type { Output } from './output-port.ts';
+import type { Probes, Processes } from './ports.ts';
+import type { Report, Reporter } from './reporter.ts';
+import { answerToFailed, Slot } from './slot.ts';
 
 export interface World {
   readonly processes: Processes;
   readonly output: Output;
-  readonly channel: Channel;
-  readonly hooks: Hooks | null;
-  readonly sample: Sampler;
+  readonly probes: Probes;
   readonly reporter: Reporter;
+  /** By slot. The loop fills it. */
+  readonly slots: Map<number, Slot>;
+  /** Called whenever the queue has run empty. */
+  readonly onIdle: () => void;
   readonly exit: (code: number) => void;
 }
 
 const MOST_INTERNAL_ERRORS = 100;
 
-/** The core waits for an answer to some effects, and must get one even when a bug of ours got in the way. */
-function answerToFailed(effect: Effect): Event | undefined {
-  const message = 'runagain hit a bug of its own';
-  switch (effect.type) {
-    case 'spawn':
-      return {
-        type: 'exited',
-        run: effect.run,
-        exit: { exitCode: EXIT_OWN_FAULT, signal: null, startError: { message, transient: true } },
-      };
-    case 'startHook':
-      return { type: 'hookEnded', id: effect.id, exitCode: EXIT_OWN_FAULT, error: message };
-    case 'clear':
-      return { type: 'cleared', tails: NO_TAILS, congested: false };
-    default:
-      return undefined;
-  }
-}
-
 export class Loop {
-  readonly #settings: Settings;
+  readonly #plan: Plan;
   readonly #world: World;
   readonly #timers = new Timers();
   readonly #queue: Event[] = [];
-  #notices: Notice[] = [];
-  #state: Readonly<State>;
+  readonly #paused = new Set<Slot>();
+  readonly #listeners = new Map<number, (reply: Reply) => void>();
+  #reports: Report[] = [];
+  #state: Readonly<Pool>;
   #result: Result | null = null;
   #busy = false;
   #leaving: 'no' | 'patiently' | 'soon' = 'no';
+  #lastCommandId = 0;
   #internalErrors = 0;
 
-  constructor(settings: Settings, state: Readonly<State>, world: World) {
-    this.#settings = settings;
+  constructor(plan: Plan, state: Readonly<Pool>, world: World) {
+    this.#plan = plan;
     this.#state = state;
     this.#world = world;
   }
 
-  get state(): Readonly<State> {
+  get state(): Readonly<Pool> {
     return this.#state;
   }
 
@@ -76,15 +66,34 @@ export class Loop {
     this.#busy = false;
   };
 
+  /** `onReply` may be called before this returns. */
+  readonly command = (command: ControlCommand, onReply: (reply: Reply) => void): void => {
+    const id = ++this.#lastCommandId;
+    this.#listeners.set(id, onReply);
+    this.send({ type: 'command', id, command, shortage: this.#shortageFor(command) });
+  };
+
   readonly fail = (error: unknown): void => {
     if (++this.#internalErrors > MOST_INTERNAL_ERRORS) {
       // Stopping in good order fails too. This much is still possible.
-      this.#world.processes.signal(SIGTERM, true);
+      for (const slot of this.#world.slots.values()) slot.carryOut({ type: 'signal', signal: SIGTERM, wake: true });
       this.#world.exit(EXIT_OWN_FAULT);
     }
     this.#world.reporter.bug(error);
     this.send({ type: 'internalError', message: error instanceof Error ? error.message : String(error) });
   };
+
+  #shortageFor(command: ControlCommand): string | null {
+    if (command.name !== 'scale' || !this.#plan.isPool) return null;
+    const { programs } = this.#plan;
+    const present = programs.map(
+      (_each, index) => allOf(this.#state).filter(({ program }) => program === index).length,
+    );
+    const counts = programs.map(({ name }, index) =>
+      name === (command.program ?? name) ? command.count : (present[index] ?? 0),
+    );
+    return this.#world.probes.shortageFor(counts, present);
+  }
 
   #guarded(action: () => void): void {
     try {
@@ -97,86 +106,116 @@ export class Loop {
   #handle(event: Event): void {
     // An exit and a stop can arrive in either order, and no run may start once a stop has arrived.
     const pending = event.type === 'signal' ? undefined : this.#world.processes.takePendingSignals();
-    for (const signal of pending ?? []) this.#guarded(() => this.#apply({ type: 'signal', signal }));
-    this.#guarded(() => this.#apply(event));
+    if (pending) for (const signal of pending) this.#apply({ type: 'signal', signal });
+    this.#apply(event);
   }
 
   #apply(event: Event): void {
-    const { state, effects } = step(this.#settings, this.#state, event, moment());
-    this.#state = state;
+    let effects: readonly Effect[] = [];
+    try {
+      ({ state: this.#state, effects } = step(this.#plan, this.#state, event, moment()));
+    } catch (error) {
+      this.fail(error);
+    }
     for (const effect of effects) {
       try {
         this.#carryOut(effect);
       } catch (error) {
         this.fail(error);
-        const answer = answerToFailed(effect);
-        if (answer) this.send(answer);
+        const answer = 'slot' in effect && answerToFailed(effect);
+        if (answer) this.#world.slots.get(effect.slot)?.send(answer);
       }
     }
   }
 
   #carryOut(effect: Effect): void {
-    const { processes, channel, reporter, hooks, sample } = this.#world;
+    const { slots, reporter, probes } = this.#world;
     switch (effect.type) {
+      case 'open':
+        return this.#open(effect);
+      case 'close':
+        slots.get(effect.slot)?.carryOut(effect);
+        return void slots.delete(effect.slot);
       case 'spawn':
-        if (!channel.paused) channel.pause();
         reporter.beforeRun(this.#state);
-        return processes.spawn(effect.run, effect.variables);
-      case 'signal':
-        return processes.signal(effect.signal, effect.wake);
-      case 'clear':
-        return processes.clear(effect.signal, this.#onCleared);
-      case 'kill':
-        return processes.kill();
-      case 'sample':
-        return this.send({ type: 'sampled', run: effect.run, sample: sample(effect.memory) });
-      case 'setTimer':
+        return slots.get(effect.slot)?.carryOut(effect);
+      case 'setPoolTimer':
         return this.#timers.set(effect.name, effect.ms, () =>
-          this.send({ type: 'timer', name: effect.name, id: effect.id }),
+          this.send({ type: 'poolTimer', name: effect.name, id: effect.id }),
         );
-      case 'clearTimer':
+      case 'clearPoolTimer':
         return this.#timers.clear(effect.name);
-      case 'startHook':
-        return hooks?.start(effect.id, effect.command, effect.variables, this.send);
-      case 'signalHook':
-        return hooks?.signal(effect.id, effect.signal);
+      case 'sampleMemory': {
+        const runs = effect.slots.map((slot) => ({ slot, pids: slots.get(slot)?.members() ?? [] }));
+        return this.send({ type: 'memorySampled', sample: probes.sampleMemory(runs, effect.exact) });
+      }
       case 'notice':
-        this.#notices.push(effect.notice);
-        return;
+        return void this.#reports.push({
+          notice: effect.notice,
+          source: effect.source,
+          slot: effect.source && slots.get(effect.source.slot),
+        });
+      case 'reply':
+        return this.#queueReply(effect);
       case 'finish':
         this.#result = effect.result; // #settle leaves, once the queue is empty
         return;
+      default:
+        return slots.get(effect.slot)?.carryOut(effect);
     }
   }
 
-  readonly #onCleared = (): void => {
-    const { channel } = this.#world;
-    const { tails, congested } = channel.pause();
-    this.send({ type: 'cleared', tails, congested });
-    if (congested) channel.whenUncongested(() => this.send({ type: 'uncongested' }));
-  };
+  #open({ slot, program: index, instance }: Effect & { readonly type: 'open' }): void {
+    const { slots, processes, output, probes } = this.#world;
+    const program = programOf(this.#plan, { program: index });
+    const { isPool, settings } = this.#plan;
+    const prefix = isPool && settings.prefix ? `${printName({ program: program.name, instance })} | ` : '';
+    const onPaused = (paused: Slot): void => void this.#paused.add(paused);
+    slots.set(
+      slot,
+      new Slot({ slot, program, instance, prefix, processes, output, probes, send: this.send, onPaused }),
+    );
+  }
+
+  #queueReply({ id, reply, failedSlot }: Effect & { readonly type: 'reply' }): void {
+    const deliver = this.#listeners.get(id);
+    if (reply.kind !== 'accepted' && reply.kind !== 'progress') this.#listeners.delete(id);
+    if (deliver) this.#reports.push({ reply, deliver, slot: this.#world.slots.get(failedSlot ?? -1) });
+  }
 
   #settle(): void {
-    const { output, channel, reporter, exit } = this.#world;
-    const result = this.#result;
-    const notices = this.#notices;
-    this.#notices = [];
-    if (!result) return reporter.report(this.#state, notices);
+    const { reporter, onIdle } = this.#world;
+    const reports = this.#reports;
+    this.#reports = [];
+    if (this.#result) return this.#leave(this.#result, reports);
+    try {
+      reporter.tell(this.#state, reports);
+    } finally {
+      for (const slot of this.#paused) slot.resumeOutput();
+      this.#paused.clear();
+    }
+    reporter.keep(this.#state, reports);
+    onIdle();
+  }
 
+  #leave(result: Result, reports: readonly Report[]): void {
+    const { output, reporter, slots, exit } = this.#world;
     const leave = (): void => exit(result.exitCode);
     if (this.#leaving === 'no') {
       this.#leaving = 'patiently';
       try {
-        if (!channel.paused) channel.pause();
-        reporter.finish(this.#state, notices, result);
+        for (const slot of slots.values()) slot.pauseOutput();
+        reporter.finish(this.#state, reports, result);
       } finally {
         output.whenDelivered(() => {
           reporter.closeTerminationFile();
-          output.whenDelivered(leave); // the last words may have cost a warning
+          output.whenDelivered(leave); // that may have cost a warning
         });
       }
+    } else {
+      reporter.tell(this.#state, reports);
     }
-    if (this.#state.stop && this.#leaving === 'patiently') {
+    if (this.#state.stop?.isFromOutside && this.#leaving === 'patiently') {
       this.#leaving = 'soon';
       whenReaderStalls(output, () => {
         reporter.closeTerminationFile();

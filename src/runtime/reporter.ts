@@ -1,71 +1,99 @@
-// Tells the log, the state directory, the metrics and the termination file what has happened.
-import type { Notice } from '../core/protocol.ts';
-import type { Result, RunRecord, State, Tails } from '../core/instance/state.ts';
-import { type LogLine, line, noticeLine, resultLine } from '../report/log-lines.ts';
-import type { Subject } from '../report/phrases.ts';
+// Tells the log, the state directory, the metrics, the termination file and waiting clients what has happened.
+import type { Reply } from '../core/control.ts';
+import type { Result, RunRecord, Tails } from '../core/instance/state.ts';
+import type { Notice } from '../core/notices.ts';
+import type { Pool } from '../core/pool/state.ts';
+import type { Source } from '../core/protocol.ts';
+import { lastOutput, utf8Size } from '../report/excerpt.ts';
+import { finishedLine, type LogLine, line, noticeLine } from '../report/log-lines.ts';
+import { describeRun } from '../report/phrases.ts';
+import type { Subject } from '../report/subject.ts';
 import { terminationMessage } from '../report/termination.ts';
-import { monotonicNow } from './clock.ts';
-import type { Channel, RunLog } from './output-port.ts';
+import { moment, monotonicNow } from './clock.ts';
+import type { Slot } from './slot.ts';
+import { snapshotOf } from './snapshot.ts';
 import type { Archive, TerminationFile } from './store-port.ts';
-import { statusOf } from '../report/status.ts';
-import { successToRemember } from '../core/instance/results.ts';
+
+export type Report = { readonly slot: Slot | null | undefined } & (
+  | { readonly notice: Notice; readonly source: Source | null }
+  | { readonly reply: Reply; readonly deliver: (reply: Reply) => void }
+);
 
 export interface ReportTargets {
   readonly log: (line: LogLine) => void;
   readonly archive: Archive;
   readonly terminationFile: TerminationFile | null;
   readonly onRunEnded: (record: RunRecord) => void;
+  readonly onRunStarted: () => void;
 }
 
 // Not at once, which is just when a short command writes its own termination message.
 const SAVE_DELAY_MS = 10;
-// Quick clean runs share one write.
+// Quick clean runs share one write, and a larger pool has more to write.
 const SAVE_SPACING_MS = 100;
+const SAVE_SPACING_FOR_AN_INSTANCE_MS = 8;
+const OUTPUT_IN_REPLY = 4096;
 
 export class Reporter {
   readonly #subject: Subject;
-  readonly #output: Channel;
   readonly #targets: ReportTargets;
-  #failureTails: Tails | null = null;
-  #runLog: RunLog | null = null;
-  #saved: Readonly<State> | null = null;
+  readonly #slots: ReadonlyMap<number, Slot>;
+  /** The output of each instance's last run, if that failed. */
+  readonly #failureTails = new WeakMap<Slot, Tails>();
+  #lastFailed: Slot | undefined;
+  #saved: Readonly<Pool> | null = null;
   #savedAt = 0;
-  #unsaved: Readonly<State> | null = null;
+  #unsaved: Readonly<Pool> | null = null;
   #saveTimer: NodeJS.Timeout | null = null;
 
-  constructor(subject: Subject, output: Channel, targets: ReportTargets) {
+  constructor(subject: Subject, slots: ReadonlyMap<number, Slot>, targets: ReportTargets) {
     this.#subject = subject;
-    this.#output = output;
+    this.#slots = slots;
     this.#targets = targets;
   }
 
-  beforeRun(state: Readonly<State>): void {
+  beforeRun(state: Readonly<Pool>): void {
     if (this.#targets.terminationFile?.needsReset()) this.#writeMessage(state, true);
   }
 
-  report(state: Readonly<State>, notices: readonly Notice[]): void {
-    try {
-      this.#tell(state, notices);
-    } finally {
-      if (this.#output.paused) this.#output.resume(this.#runLog);
+  tell(state: Readonly<Pool>, reports: readonly Report[]): void {
+    for (const report of reports) {
+      if ('reply' in report) {
+        this.#reply(state, report);
+        continue;
+      }
+      const { notice, source, slot } = report;
+      if (notice.event === 'run.started' && slot) {
+        slot.log = this.#targets.archive.openLog({ run: notice.run, ...(this.#subject.plan.isPool && source?.name) });
+        this.#targets.onRunStarted();
+      }
+      if (notice.event === 'run.ended' && slot) this.#onRunEnded(notice, slot);
+      this.#targets.log(noticeLine(this.#subject, state, notice, source));
     }
-    const last = this.#unsaved ?? this.#saved;
-    if (notices.length === 0 && last?.phase === state.phase && last.run?.stage === state.run?.stage) return;
-    this.#targets.archive.prune();
-    this.#unsaved = state;
-    const isRoutine =
-      this.#saved && state.run && !state.stop && state.history.lastFailure === this.#saved.history.lastFailure;
-    if (!isRoutine) return this.#save();
-    const delay = Math.max(SAVE_DELAY_MS, Math.ceil(this.#savedAt + SAVE_SPACING_MS - monotonicNow()));
-    this.#saveTimer ??= setTimeout(this.#save, delay);
   }
 
-  finish(state: Readonly<State>, notices: readonly Notice[], result: Result): void {
-    this.#tell(state, notices);
+  /** Brings what is on disk up to date, now or soon. */
+  keep(state: Readonly<Pool>, reports: readonly Report[]): void {
+    const [first] = state.instances;
+    const [before] = (this.#unsaved ?? this.#saved)?.instances ?? [];
+    if (reports.length === 0 && before?.phase === first?.phase && before?.run?.stage === first?.run?.stage) return;
+    this.#targets.archive.prune();
+    this.#unsaved = state;
+    if (this.#isUrgent(state, reports)) return this.#save();
+    if (this.#saveTimer) return;
+    const spacing = SAVE_SPACING_MS + SAVE_SPACING_FOR_AN_INSTANCE_MS * (state.instances.length - 1);
+    this.#saveTimer = setTimeout(
+      this.#save,
+      Math.max(SAVE_DELAY_MS, Math.ceil(this.#savedAt + spacing - monotonicNow())),
+    );
+  }
+
+  finish(state: Readonly<Pool>, reports: readonly Report[], result: Result): void {
+    this.tell(state, reports);
     this.#targets.archive.prune();
     this.#unsaved = state;
     this.#save();
-    this.#targets.log(resultLine('finished', this.#subject, state, result));
+    this.#targets.log(finishedLine(this.#subject, state, result));
   }
 
   closeTerminationFile(): void {
@@ -77,20 +105,40 @@ export class Reporter {
     this.#targets.log(line('error', 'internal.error', `internal error: ${String(error)}`, { stack }));
   }
 
-  #tell(state: Readonly<State>, notices: readonly Notice[]): void {
-    const { archive, onRunEnded, log } = this.#targets;
-    for (const notice of notices) {
-      if (notice.event === 'run.started') this.#runLog = archive.openLog({ run: notice.run });
-      if (notice.event === 'run.ended') {
-        const { record, tails } = notice;
-        const hookOutput = record.cause === 'before-run' ? tails.hooks : '';
-        this.#failureTails = record.outcome === 'failed' ? { ...tails, stderr: hookOutput || tails.stderr } : null;
-        this.#runLog = null;
-        archive.closeLog(record, hookOutput, state.history.streakEnds);
-        onRunEnded(record);
-      }
-      log(noticeLine(this.#subject, state, notice));
+  #isUrgent(state: Readonly<Pool>, reports: readonly Report[]): boolean {
+    const saved = this.#saved;
+    if (!saved) return true;
+    if (!this.#subject.plan.isPool) {
+      return !state.instances[0]?.run || state.stop !== null || state.history.lastFailure !== saved.history.lastFailure;
     }
+    // In a large pool something fails or waits all the time, so only these cannot wait.
+    const isHeld = reports.some((report) => 'notice' in report && report.notice.event === 'held');
+    return isHeld || (state.stop === null) !== (saved.stop === null);
+  }
+
+  #onRunEnded({ record, tails, streak }: Notice & { readonly event: 'run.ended' }, slot: Slot): void {
+    const hookOutput = record.cause === 'before-run' ? tails.hooks : '';
+    if (record.outcome === 'failed') {
+      this.#failureTails.set(slot, { ...tails, stderr: hookOutput || tails.stderr });
+      this.#lastFailed = slot;
+    } else {
+      this.#failureTails.delete(slot);
+    }
+    slot.log = null;
+    this.#targets.archive.closeLog(record, hookOutput, streak);
+    this.#targets.onRunEnded(record);
+  }
+
+  #reply(state: Readonly<Pool>, { reply, deliver, slot }: Extract<Report, { reply: Reply }>): void {
+    // Whoever is told that a pause is accepted can rely on its being remembered.
+    if (reply.kind === 'accepted') {
+      this.#unsaved = state;
+      this.#save();
+    }
+    if (reply.kind !== 'failed' || !reply.run) return deliver(reply);
+    const tails = slot && this.#failureTails.get(slot);
+    const message = `${reply.message}: ${describeRun(this.#subject, reply.run)}`;
+    deliver({ kind: 'failed', message, output: tails ? lastOutput(tails, OUTPUT_IN_REPLY, utf8Size) : '' });
   }
 
   readonly #save = (): void => {
@@ -101,18 +149,14 @@ export class Reporter {
     this.#saved = state;
     this.#savedAt = monotonicNow();
     this.#writeMessage(state, false);
-    this.#targets.archive.save({
-      status: statusOf(state, monotonicNow()),
-      streak: state.history.streakEnds,
-      success: successToRemember(this.#subject.settings, state),
-      running: state.run ? [{ run: state.run.number, startedAt: state.run.startedAtWall }] : [],
-      pauses: [],
-    });
+    this.#targets.archive.save(snapshotOf(this.#subject.plan, state, moment(), this.#slots));
   };
 
-  #writeMessage(state: Readonly<State>, reset: boolean): void {
+  #writeMessage(state: Readonly<Pool>, reset: boolean): void {
+    const slot = state.decidedBy === null ? this.#lastFailed : this.#slots.get(state.decidedBy);
+    const tails = (slot && this.#failureTails.get(slot)) ?? null;
     this.#targets.terminationFile?.write(
-      (commandMessage) => terminationMessage(this.#subject, state, { tails: this.#failureTails, commandMessage }),
+      (commandMessage) => terminationMessage(this.#subject, state, { tails, commandMessage }),
       reset,
     );
   }

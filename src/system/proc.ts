@@ -7,7 +7,11 @@ export interface ProcessEntry {
   readonly parent: number;
   readonly group: number;
   readonly session: number;
+  readonly name: string;
+  /** In hundredths of a second since boot. */
+  readonly startedAtTicks: number;
   readonly isZombie: boolean;
+  readonly isStopped: boolean;
   readonly isAsleep: boolean;
   /** It still runs the program that it was forked from. */
   readonly isBeforeExec: boolean;
@@ -23,14 +27,19 @@ export function hasOwnProc(): boolean {
 export function entryOf(pid: number): ProcessEntry | undefined {
   const stat = attempt(() => readFileSync(`/proc/${pid}/stat`, 'latin1'));
   // The name, in brackets, may hold anything.
-  const [state, parent, group, session, , , flags] = stat?.slice(stat.lastIndexOf(')') + 2).split(' ', 7) ?? [];
-  if (flags === undefined) return undefined;
+  const nameEnd = stat?.lastIndexOf(')') ?? 0;
+  const fields = stat?.slice(nameEnd + 2).split(' ', 20) ?? [];
+  const [state, parent, group, session, , , flags] = fields;
+  if (stat === undefined || flags === undefined) return undefined;
   return {
     pid,
     parent: Number(parent),
     group: Number(group),
     session: Number(session),
+    name: stat.slice(stat.indexOf('(') + 1, nameEnd),
+    startedAtTicks: Number(fields[19]),
     isZombie: state === 'Z',
+    isStopped: state === 'T',
     isAsleep: state === 'S',
     isBeforeExec: (Number(flags) & PF_FORKNOEXEC) !== 0,
   };
@@ -41,23 +50,43 @@ export function processTable(): readonly ProcessEntry[] | undefined {
   return names?.flatMap((name) => (/^\d+$/.test(name) ? (entryOf(Number(name)) ?? []) : []));
 }
 
-export function ownChildren(): readonly number[] | undefined {
-  if (!hasOwnProc()) return undefined;
-  const listed = attempt(() => readFileSync(`/proc/self/task/${process.pid}/children`, 'latin1'));
-  if (listed !== undefined) return listed.split(' ').filter(Boolean).map(Number);
-  return processTable()?.flatMap(({ pid, parent }) => (parent === process.pid ? [pid] : []));
+function listedChildren(pid: number, thread: number | string): readonly number[] | undefined {
+  const listed = attempt(() => readFileSync(`/proc/${pid}/task/${thread}/children`, 'latin1'));
+  return listed?.split(' ').filter(Boolean).map(Number);
+}
+
+function childrenInTable(of: number): readonly number[] | undefined {
+  return processTable()?.flatMap(({ pid, parent }) => (parent === of ? [pid] : []));
+}
+
+/** For a process that starts children from its main thread alone, as we and our keepers do. */
+export function childrenOf(pid: number): readonly number[] | undefined {
+  return hasOwnProc() ? (listedChildren(pid, pid) ?? childrenInTable(pid)) : undefined;
+}
+
+/** These processes, with all their descendants. It reads no more of the process table than that. */
+export function withDescendants(roots: readonly number[]): readonly number[] {
+  if (roots.length === 0 || !hasOwnProc()) return [];
+  // Some kernels are built without these lists.
+  if (!listedChildren(process.pid, process.pid)) return treesOf(({ pid }) => roots.includes(pid)).map(({ pid }) => pid);
+  const found = new Set(roots);
+  for (const pid of found) {
+    const threads = attempt(() => readdirSync(`/proc/${pid}/task`)) ?? [];
+    for (const thread of threads) for (const child of listedChildren(pid, thread) ?? []) found.add(child);
+  }
+  return [...found];
 }
 
 /** The processes that `isRoot` picks, with all their descendants. */
 export function treesOf(isRoot: (entry: ProcessEntry) => boolean): readonly ProcessEntry[] {
   const entries = processTable() ?? [];
-  const childrenOf = new Map<number, ProcessEntry[]>();
+  const byParent = new Map<number, ProcessEntry[]>();
   for (const entry of entries) {
-    if (!childrenOf.has(entry.parent)) childrenOf.set(entry.parent, []);
-    childrenOf.get(entry.parent)?.push(entry);
+    if (!byParent.has(entry.parent)) byParent.set(entry.parent, []);
+    byParent.get(entry.parent)?.push(entry);
   }
   const found = new Set(entries.filter(isRoot));
-  for (const { pid } of found) for (const child of childrenOf.get(pid) ?? []) found.add(child);
+  for (const { pid } of found) for (const child of byParent.get(pid) ?? []) found.add(child);
   return [...found];
 }
 

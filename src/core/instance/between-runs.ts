@@ -1,23 +1,29 @@
-// What happens between runs: after-run, the pause, the next start, the hold and the finish.
+// What happens between runs: the verdict, after-run, the delay, the next start, the hold and the finish.
 import { RULE_REASON_PREFIX } from '../../config/rules.ts';
 import { exitCodeOf, signalName } from '../../config/signals.ts';
 import { SHORT_RUNS_ALLOWED } from './delays.ts';
 import { runVariables, startHook } from './hooks.ts';
+import { provingAfterFailure } from './readiness.ts';
 import { holdsOn, resultOfStop } from './results.ts';
 import { beginRun, endingOf } from './run.ts';
-import { FRESH_STREAK, type Next, type Result, type Run, type RunRecord, type Tails, withRun } from './state.ts';
+import { type Next, type Result, type Run, type RunRecord, streakWith, type Tails, withOutcome } from './state.ts';
 import type { Transition } from './transition.ts';
 import { type Ending, judge, type Verdict } from './verdict.ts';
+import { beginWaiting, endWaiting } from './wait-for.ts';
+import { countDaemonRuns, looksLikeDaemon } from './wrappers.ts';
 
-export function begin(transition: Transition, rememberedSuccess: Result | null): void {
-  if (rememberedSuccess && holdsOn(transition.settings, rememberedSuccess))
-    proceed(transition, { result: rememberedSuccess });
-  else proceed(transition, { delayMs: 0 });
-}
+export const AT_ONCE: Next = { delayMs: 0 };
 
-function recordOf(run: Run, { exit, cause, durationMs }: Ending, verdict: Verdict): RunRecord {
+function recordOf(
+  { state, pool }: Transition,
+  run: Run,
+  { exit, cause, durationMs }: Ending,
+  verdict: Verdict,
+): RunRecord {
   return {
     run: run.number,
+    program: pool.isPool ? state.name.program : undefined,
+    instance: pool.isPool ? state.name.instance : undefined,
     outcome: verdict.outcome,
     exitCode: verdict.exitCode,
     signal: exit.signal === null ? null : signalName(exit.signal),
@@ -26,63 +32,78 @@ function recordOf(run: Run, { exit, cause, durationMs }: Ending, verdict: Verdic
     cause: cause ?? undefined,
     rule: verdict.rule && RULE_REASON_PREFIX + verdict.rule.name,
     error: exit.startError?.message,
+    memoryLimit: (cause === 'oom' && exit.oom?.limit) || undefined,
   };
 }
 
-export function concludeRun(transition: Transition, run: Run, tails: Tails): void {
+function countRun(transition: Transition, run: Run, record: RunRecord, verdict: Verdict): void {
   const { state, settings } = transition;
-  state.run = null;
-  if (state.stop && run.killed && run.exit) state.stop = { ...state.stop, killed: true };
-  const ending = endingOf(transition, run, tails);
-  if (!ending) return proceed(transition, { delayMs: 0 });
-  const ruled = judge(settings, state.streak, ending, transition.at.random);
-  // A stop from outside beats the rules.
-  const isOverruled = state.stop !== null && ruled.rule !== undefined;
-  const verdict = isOverruled ? judge({ ...settings, rules: [] }, state.streak, ending, transition.at.random) : ruled;
   const { outcome } = verdict;
-  const record = recordOf(run, ending, verdict);
-  // An interrupted run may have left its work undone, whatever it returned.
-  const isCutShort = run.interrupted || isOverruled || (run.skipsDelay && 'delayMs' in verdict.next);
-  const next: Next = isCutShort ? { delayMs: 0 } : verdict.next;
   // Dying of the stop signal must not displace the failure that someone will come looking for.
   const onlyObeyed = run.cause === 'stop' && !run.killed && verdict.exitCode === exitCodeOf(run.askedWith ?? 0);
-
+  const failureNumber = outcome === 'failed' && !onlyObeyed ? verdict.streak.failures : 0;
   state.streak = verdict.streak;
-  state.totals = { ...state.totals, [outcome]: state.totals[outcome] + 1 };
-  state.history = withRun(state.history, record, outcome === 'failed' && !onlyObeyed ? state.streak.failures : 0);
+  state.streakEnds = streakWith(state.streakEnds, run.number, failureNumber);
+  state.totals = withOutcome(state.totals, outcome);
+  state.lastRun = record;
   state.lastCode = verdict.finalCode;
-  if (outcome !== 'recycled') state.isUnproven = outcome === 'failed';
+  state.mustProbe = outcome === 'failed' && settings.waitFor.length > 0;
+  if (outcome !== 'recycled') state.provingMs = outcome === 'failed' ? provingAfterFailure(settings) : null;
+  transition.pool.runEnded(state, record, failureNumber);
+}
 
-  const delayMs = 'delayMs' in next && !state.stop ? next.delayMs : null;
-  transition.notice({ event: 'run.ended', record, delayMs, tails });
+export function concludeRun(transition: Transition, run: Run, tails: Tails, hadLeftovers: boolean): void {
+  const { state, settings, at } = transition;
+  const isStopping = state.stopSignal !== null;
+  state.run = null;
+  if (isStopping && run.killed && run.exit) state.killedInStop = true;
+  const ending = endingOf(transition, run, tails);
+  if (!ending) return proceed(transition, AT_ONCE);
+  const ruled = judge(settings, state.streak, ending, at.random);
+  // A stop beats the rules.
+  const isOverruled = isStopping && ruled.rule !== undefined;
+  const verdict = isOverruled ? judge({ ...settings, rules: [] }, state.streak, ending, at.random) : ruled;
+  const record = recordOf(transition, run, ending, verdict);
+  // An interrupted run may have left its work undone, whatever it returned.
+  const isCutShort = run.interrupted || isOverruled || (run.skipsDelay && 'delayMs' in verdict.next);
+  const next = isCutShort ? AT_ONCE : verdict.next;
+  countRun(transition, run, record, verdict);
+
+  const delayMs = 'delayMs' in next && !isStopping && !state.paused && !state.leavingFor ? next.delayMs : null;
+  transition.notice({ event: 'run.ended', record, delayMs, tails, streak: state.streakEnds });
   if (delayMs !== null && state.streak.shortRuns >= SHORT_RUNS_ALLOWED) transition.noticeOnce({ event: 'spin' });
+  state.daemonRuns = countDaemonRuns(state.daemonRuns, verdict.outcome === 'clean', ending.durationMs, hadLeftovers);
+  if (delayMs !== null && looksLikeDaemon(state.daemonRuns)) transition.noticeOnce({ event: 'command.daemonises' });
 
   if (settings.afterRun === null) return proceed(transition, next);
   state.phase = { name: 'after-run', next };
   startHook(transition, 'after-run', settings.afterRun, {
     ...runVariables(transition, run.number),
     RUNAGAIN_EXIT_CODE: String(verdict.exitCode),
-    RUNAGAIN_OUTCOME: outcome,
+    RUNAGAIN_OUTCOME: verdict.outcome,
   });
 }
 
 export function proceed(transition: Transition, next: Next): void {
   const { state, settings } = transition;
-  if (state.stop) return finish(transition, resultOfStop(settings, state.stop, state.lastCode, next));
-  if ('result' in next)
-    return holdsOn(settings, next.result) ? hold(transition, next.result) : finish(transition, next.result);
-  state.phase = { name: 'waiting' };
+  transition.clearTimer('delay');
+  if (state.waitingFor) endWaiting(transition);
+  if (state.stopSignal !== null) return finish(transition, resultOfStop(settings, state, state.stopSignal, next));
+  if (state.leavingFor) return finish(transition, { reason: 'Completed', exitCode: 0 });
+  if ('result' in next) return (holdsOn(settings, next.result) ? hold : finish)(transition, next.result);
+  state.phase = { name: 'waiting', until: transition.at.now + next.delayMs };
+  if (state.paused) return;
   // A start can fail at once, again and again. Going through a timer lets the rest of the program have its turn.
-  const startFailed = state.streak.runs > 0 && state.history.recentRuns.at(-1)?.cause === 'start';
-  if (next.delayMs > 0 || startFailed) transition.setTimer('pause', next.delayMs);
+  if (next.delayMs > 0 || state.lastRun?.cause === 'start') transition.setTimer('delay', next.delayMs);
   else startIfFree(transition);
 }
 
 export function startIfFree(transition: Transition): void {
   const { state } = transition;
-  if (state.phase.name !== 'waiting' || transition.hasTimer('pause') || state.congested) return;
+  if (state.phase.name !== 'waiting' || transition.hasTimer('delay') || state.congested || state.paused) return;
+  if (state.mustProbe) return beginWaiting(transition);
   state.phase = { name: 'running' };
-  beginRun(transition, state.history.runNumber + 1);
+  beginRun(transition);
 }
 
 function hold(transition: Transition, result: Result): void {
@@ -90,13 +111,7 @@ function hold(transition: Transition, result: Result): void {
   transition.notice({ event: 'held', result });
 }
 
-export function leaveHold(transition: Transition): void {
-  transition.state.streak = FRESH_STREAK;
-  proceed(transition, { delayMs: 0 });
-}
-
 export function finish(transition: Transition, result: Result): void {
-  transition.clearTimer('pause');
   transition.state.phase = { name: 'finished', result };
-  transition.emit({ type: 'finish', result });
+  transition.pool.finished(transition.state);
 }

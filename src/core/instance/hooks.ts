@@ -1,5 +1,6 @@
 // At most one hook or health check runs at a time.
-import { SIGKILL, SIGTERM } from '../../config/signals.ts';
+import type { Settings } from '../../config/options.ts';
+import { exitCodeOf, SIGKILL, SIGTERM } from '../../config/signals.ts';
 import type { Variables } from '../protocol.ts';
 import type { HookName } from './state.ts';
 import type { Transition } from './transition.ts';
@@ -14,15 +15,39 @@ export interface HookEnd {
   readonly cutShort: boolean;
 }
 
+export const HOOK_KEYS = ['beforeRun', 'afterRun', 'healthCmd'] as const;
+
+export function hasHooks(settings: Settings): boolean {
+  return HOOK_KEYS.some((key) => settings[key] !== null);
+}
+
 export function runVariables(transition: Transition, run: number): Variables {
   return { RUNAGAIN_RUN: String(run), RUNAGAIN_FAILURES: String(transition.state.streak.failures) };
 }
 
+/** The timeout is counted in slices, so that time during which the container was paused can be left out. */
+function sliceMs({ settings }: Transition): number {
+  return Math.min(1000, Math.max(10, settings.hookTimeout / 10));
+}
+
 export function startHook(transition: Transition, name: HookName, command: string, variables: Variables): void {
-  const id = transition.newId();
-  transition.state.hook = { id, name, ending: null };
+  const id = transition.pool.newId();
+  const leftMs = transition.settings.hookTimeout;
+  transition.state.hook = { id, name, ending: null, leftMs, clockedAt: transition.at.now };
   transition.emit({ type: 'startHook', id, command, variables });
-  transition.setTimer('hook', transition.settings.hookTimeout);
+  transition.setTimer('hook', Math.min(leftMs, sliceMs(transition)));
+}
+
+export function onHookTimer(transition: Transition): void {
+  const { hook } = transition.state;
+  if (!hook) return;
+  const { now } = transition.at;
+  const slice = sliceMs(transition);
+  const elapsed = now - hook.clockedAt;
+  const leftMs = hook.leftMs - (elapsed > 2 * slice ? slice / 2 : elapsed);
+  if (hook.ending || leftMs <= 0) return killHook(transition, 'timeout');
+  transition.state.hook = { ...hook, leftMs, clockedAt: now };
+  transition.setTimer('hook', Math.ceil(Math.min(leftMs, slice)));
 }
 
 export function interruptHook(transition: Transition): void {
@@ -58,8 +83,9 @@ export function endHook(
   if (hook?.id !== id) return undefined;
   transition.state.hook = null;
   transition.clearTimer('hook');
+  // It may have finished just before our SIGKILL.
   const end: HookEnd =
-    hook.ending === 'timeout'
+    hook.ending === 'timeout' && exitCode === exitCodeOf(SIGKILL)
       ? { name: hook.name, exitCode: EXIT_TIMED_OUT, error: 'it ran past --hook-timeout', cutShort: true }
       : { name: hook.name, exitCode, error, cutShort: hook.ending !== null };
   // A failing before-run is reported as the run's end.

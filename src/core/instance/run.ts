@@ -1,35 +1,38 @@
-// One run's life: preparing (before-run), starting, alive, clearing (its leftovers end). What follows a run is the
-// supervisor's business.
+// One run's life, from --before-run until its leftovers have gone.
 import { SIGKILL, SIGTERM } from '../../config/signals.ts';
-import { type HookEnd, interruptHook, killHook, runVariables, startHook } from './hooks.ts';
-import { type Exit, type HangCause, isHang, isRecycle, type RecycleCause, type Run, type Tails } from './state.ts';
-import { PROVING_MS } from './readiness.ts';
+import { setKillDeadline, UNATTENDED_KILL_MS } from './end-run.ts';
+import { type HookEnd, runVariables, startHook } from './hooks.ts';
+import { provingAfterFailure } from './readiness.ts';
+import { type Exit, isHang, isRecycle, type Run, type Tails } from './state.ts';
 import type { Transition } from './transition.ts';
 import { type Ending, isCleanCode } from './verdict.ts';
+import { probe } from './wait-for.ts';
 import { startWatches, stopWatches } from './watches.ts';
 
-const DEFAULT_KILL_AFTER_MS = 30_000;
-const SLOW_RECYCLE_MS = 30_000;
-
-export function beginRun(transition: Transition, number: number): void {
+export function beginRun(transition: Transition): void {
+  const { settings, at } = transition;
   const run: Run = {
-    number,
+    number: transition.pool.newRunNumber(),
     stage: 'preparing',
-    startedAt: transition.at.now,
-    startedAtWall: transition.at.wall,
-    endedAt: transition.at.now,
+    startedAt: at.now,
+    startedAtWall: at.wall,
+    endedAt: at.now,
     exit: null,
     cause: null,
     askedWith: null,
+    askedAt: null,
     interrupted: false,
     killed: false,
+    killsLeftovers: false,
     skipsDelay: false,
+    overMemoryAtStart: false,
+    duringOutage: false,
     failedChecks: 0,
     watch: null,
   };
   transition.state.run = run;
-  if (transition.settings.beforeRun === null) spawn(transition, run);
-  else startHook(transition, 'before-run', transition.settings.beforeRun, runVariables(transition, number));
+  if (settings.beforeRun === null) spawn(transition, run);
+  else startHook(transition, 'before-run', settings.beforeRun, runVariables(transition, run.number));
 }
 
 function spawn(transition: Transition, run: Run): void {
@@ -40,120 +43,66 @@ function spawn(transition: Transition, run: Run): void {
 }
 
 export function onPrepared(transition: Transition, run: Run, hook: HookEnd): void {
-  if (hook.exitCode === 0 && !transition.state.stop) return spawn(transition, run);
-  run.stage = 'clearing';
+  const { stopSignal, paused, leavingFor } = transition.state;
+  if (hook.exitCode === 0 && stopSignal === null && !paused && !leavingFor) return spawn(transition, run);
   run.endedAt = transition.at.now;
-  if (!transition.state.stop) {
+  run.killsLeftovers = hook.cutShort;
+  if (hook.exitCode !== 0 && stopSignal === null) {
     run.cause = 'before-run';
     const startError = hook.error === undefined ? undefined : { message: hook.error, transient: true };
     run.exit = { exitCode: hook.exitCode, signal: null, startError };
   }
-  clearAfterHook(transition, hook);
+  probeOrClear(transition, run, run.exit !== null);
 }
 
 export function onStarted(transition: Transition, run: Run): void {
   run.stage = 'alive';
   transition.state.everStarted = true;
   transition.notice({ event: 'run.started', run: run.number });
-  if (run.cause === null) startWatches(transition, run);
+  if (isWatched(run)) startWatches(transition, run);
 }
 
 export function onExited(transition: Transition, run: Run, exit: Exit): void {
-  run.stage = 'clearing';
+  const { state, settings } = transition;
   run.endedAt = transition.at.now;
   run.exit = exit;
   run.killed &&= exit.signal === SIGKILL; // it may have finished just before our SIGKILL
   if (exit.startError) run.cause = 'start';
+  else if (exit.oom && !run.killed && (run.cause === null || run.cause === 'max-memory')) run.cause = 'oom';
   // Leftovers can put the verdict off for a while, and readiness should not wait for it.
-  const isClean = run.cause === null ? isCleanCode(transition.settings, exit.exitCode) : isRecycle(run.cause);
-  transition.state.isUnproven = !isClean || (transition.state.isUnproven && run.endedAt - run.startedAt < PROVING_MS);
+  const isClean = run.cause === null ? isCleanCode(settings, exit.exitCode) : isRecycle(run.cause);
+  if (!isClean) state.provingMs = provingAfterFailure(settings);
+  else if (run.endedAt - run.startedAt >= (state.provingMs ?? 0)) state.provingMs = null;
   stopWatches(transition);
-  const mayBeDraining = transition.state.stop !== null || isRecycle(run.cause);
-  transition.emit({ type: 'clear', signal: leftoverSignal(transition) });
-  setKillDeadline(transition, mayBeDraining ? null : DEFAULT_KILL_AFTER_MS);
+  probeOrClear(transition, run, !isClean && !exit.startError);
 }
 
-export function clearAfterHook(transition: Transition, hook: HookEnd): void {
-  const signal = hook.cutShort && !transition.settings.keepLeftovers ? SIGKILL : leftoverSignal(transition);
-  transition.emit({ type: 'clear', signal });
-  setKillDeadline(transition, DEFAULT_KILL_AFTER_MS);
+function probeOrClear(transition: Transition, run: Run, hasFailed: boolean): void {
+  const { settings, state } = transition;
+  if (!hasFailed || settings.waitFor.length === 0 || state.stopSignal !== null) return clearRun(transition, run);
+  run.stage = 'probing';
+  probe(transition);
 }
 
-function leftoverSignal({ settings }: Transition): number | null {
-  return settings.keepLeftovers ? null : (settings.stopSignal ?? SIGTERM);
+export function clearRun(transition: Transition, run: Run): void {
+  run.stage = 'clearing';
+  transition.state.probe = null;
+  const hadStarted = run.exit !== null && run.cause !== 'before-run';
+  const mayBeDraining = hadStarted && (transition.state.stopSignal !== null || isRecycle(run.cause));
+  clearLeftovers(transition, run.killsLeftovers, mayBeDraining);
 }
 
-/** The first deadline stands, so a run and its leftovers share one. */
-function setKillDeadline(transition: Transition, unlessSetMs: number | null): void {
-  const ms = transition.settings.stopTimeout ?? unlessSetMs;
-  if (ms !== null && !transition.hasTimer('kill')) transition.setTimer('kill', ms);
-}
-
-/** What the command is sent for a signal; 0 for nothing. */
-export function rewritten(transition: Transition, signal: number): number {
-  return transition.settings.rewrite.find(({ from }) => from === signal)?.to ?? signal;
-}
-
-function signalToEnd(transition: Transition, received: number): number {
-  return transition.settings.stopSignal ?? (rewritten(transition, received) || received);
-}
-
-function askToEnd(transition: Transition, run: Run, signal: number): void {
-  run.askedWith = signal;
-  transition.emit({ type: 'signal', signal, wake: true });
-}
-
-/** The other watches stay on, since a worker can wedge instead of draining. */
-export function recycle(transition: Transition, run: Run, cause: RecycleCause): void {
-  if (run.stage !== 'alive' || run.cause !== null) return;
-  run.cause = cause;
-  transition.clearTimer('lifetime');
-  askToEnd(transition, run, signalToEnd(transition, SIGTERM));
-  transition.notice({ event: 'run.recycling', run: run.number, cause });
-  setKillDeadline(transition, null);
-  if (!transition.hasTimer('kill')) transition.setTimer('slow-recycle', SLOW_RECYCLE_MS);
-}
-
-export function failAsHung(transition: Transition, run: Run, cause: HangCause): void {
-  run.cause = cause;
-  stopWatches(transition);
-  transition.clearTimer('slow-recycle');
-  if (run.askedWith === null) askToEnd(transition, run, signalToEnd(transition, SIGTERM));
-  transition.notice({ event: 'run.hung', run: run.number, cause });
-  setKillDeadline(transition, DEFAULT_KILL_AFTER_MS);
+export function clearLeftovers(transition: Transition, atOnce: boolean, mayBeDraining: boolean): void {
+  const { keepLeftovers, stopSignal } = transition.settings;
+  transition.emit({ type: 'clear', signal: keepLeftovers ? null : atOnce ? SIGKILL : (stopSignal ?? SIGTERM) });
+  setKillDeadline(transition, mayBeDraining ? null : UNATTENDED_KILL_MS);
 }
 
 export function isWatched({ stage, cause, interrupted }: Run): boolean {
   return stage === 'alive' && !interrupted && !isHang(cause);
 }
 
-export function stopRun(transition: Transition, run: Run, received: number): void {
-  if (run.stage === 'preparing') return interruptHook(transition);
-  transition.clearTimer('slow-recycle');
-  // From here on, the container runtime's grace period is the deadline.
-  if (transition.settings.stopTimeout === null && !isHang(run.cause)) transition.clearTimer('kill');
-  if (run.stage === 'clearing') return;
-  const signal = signalToEnd(transition, received);
-  // A run that is being recycled has just had this signal, and many workers take a second one as "drop the job".
-  const justAsked = !run.interrupted && run.askedWith === signal;
-  run.interrupted = true;
-  run.cause ??= 'stop';
-  stopWatches(transition);
-  if (!justAsked) askToEnd(transition, run, signal);
-  setKillDeadline(transition, null);
-}
-
-export function kill(transition: Transition): void {
-  const { run, hook } = transition.state;
-  if (hook) return killHook(transition, 'interrupt');
-  if (run) {
-    run.killed = true;
-    transition.notice({ event: 'run.killing', run: run.number, onlyLeftovers: run.stage === 'clearing' });
-  }
-  transition.emit({ type: 'kill' });
-}
-
-/** Null if a stop came before the command was started, so that there was no run to speak of. */
+/** Null if the command was never started, because of a stop or a pause, so that there was no run to speak of. */
 export function endingOf(transition: Transition, run: Run, tails: Tails): Ending | null {
   if (!run.exit) return null;
   return {
@@ -163,6 +112,7 @@ export function endingOf(transition: Transition, run: Run, tails: Tails): Ending
     durationMs: run.endedAt - run.startedAt,
     tails,
     neverStarted: !transition.state.everStarted,
-    overMemoryAtStart: run.cause === 'max-memory' && run.watch?.memorySamples === 1,
+    overMemoryAtStart: run.overMemoryAtStart,
+    duringOutage: run.duringOutage,
   };
 }

@@ -1,10 +1,14 @@
+import type { Settings } from '../../config/options.ts';
+
 export type Outcome = 'clean' | 'failed' | 'recycled';
-export type RecycleCause = 'max-lifetime' | 'max-memory' | 'restart-on';
+const RECYCLE_CAUSES = ['max-lifetime', 'max-memory', 'restart-on', 'restart', 'pause', 'scale'] as const;
+export type RecycleCause = (typeof RECYCLE_CAUSES)[number];
 export type HangCause = 'timeout' | 'heartbeat-timeout' | 'silence-timeout' | 'health-cmd';
 /** Why a run ended, where the command did not end by itself. */
-export type Cause = RecycleCause | HangCause | 'before-run' | 'start' | 'stop' | 'vanished';
+export type Cause = RecycleCause | HangCause | 'before-run' | 'start' | 'stop' | 'oom' | 'vanished';
 export type HookName = 'before-run' | 'after-run' | 'health-cmd';
-export type TimerName = 'pause' | 'lifetime' | 'sample' | 'health' | 'hook' | 'kill' | 'slow-recycle';
+export type TimerName =
+  'delay' | 'lifetime' | 'sample' | 'health' | 'hook' | 'kill' | 'slow-recycle' | 'probe' | 'wait-timeout';
 
 export type Reason =
   | 'Completed'
@@ -14,6 +18,7 @@ export type Reason =
   | 'Stopped'
   | 'StopTimeout'
   | 'StartError'
+  | 'WaitTimeout'
   | 'InvalidConfig'
   | 'InternalError';
 
@@ -48,6 +53,8 @@ export interface RunRecord extends RunIdentity {
   readonly rule?: string;
   /** Why the command or `before-run` could not start. */
   readonly error?: string;
+  /** The container's memory limit in bytes, where the cause is `oom`. */
+  readonly memoryLimit?: number;
 }
 
 /** The last 8 KiB of each stream. */
@@ -62,6 +69,8 @@ export interface Exit {
   readonly signal: number | null;
   /** Set if nothing was started. */
   readonly startError?: { readonly message: string; readonly transient: boolean };
+  /** Set if the kernel killed it for want of memory. */
+  readonly oom?: { readonly limit: number | null };
 }
 
 /** Time that counts toward a hang, and the last sign of life of each kind. */
@@ -73,14 +82,13 @@ export interface WatchClock {
   readonly taken: number;
   readonly heartbeat: string | null;
   readonly heartbeatAtMs: number;
-  readonly memorySampledAt: number;
-  readonly memorySamples: number;
   readonly blockedByReader: boolean;
 }
 
 export interface Run {
   readonly number: number;
-  stage: 'preparing' | 'starting' | 'alive' | 'clearing';
+  /** `preparing` is --before-run. `probing` finds out whether an outage explains a failure. `clearing` ends leftovers. */
+  stage: 'preparing' | 'starting' | 'alive' | 'probing' | 'clearing';
   startedAt: number;
   startedAtWall: number;
   endedAt: number;
@@ -88,11 +96,18 @@ export interface Run {
   cause: Cause | null;
   /** The last signal that asked it to end. */
   askedWith: number | null;
-  /** The stop from outside came before the command had ended. */
+  /** When it was first asked. */
+  askedAt: number | null;
+  /** The stop came before the command had ended. */
   interrupted: boolean;
   killed: boolean;
-  /** A `--restart-on` signal came after the command had ended. */
+  /** Its --before-run was cut short, so what that left is killed without being asked. */
+  killsLeftovers: boolean;
+  /** A restart was asked for after the command had ended. */
   skipsDelay: boolean;
+  overMemoryAtStart: boolean;
+  /** A --wait-for target was down when it failed. */
+  duringOutage: boolean;
   failedChecks: number;
   watch: WatchClock | null;
 }
@@ -101,7 +116,8 @@ export type Next = { readonly delayMs: number } | { readonly result: Result };
 
 export type Phase =
   | { readonly name: 'new' }
-  | { readonly name: 'waiting' }
+  /** `until` is monotonic. */
+  | { readonly name: 'waiting'; readonly until: number }
   | { readonly name: 'running' }
   | { readonly name: 'after-run'; readonly next: Next }
   | { readonly name: 'held'; readonly result: Result }
@@ -116,19 +132,13 @@ export interface Streak {
   readonly shortRuns: number;
 }
 
-export interface Stop {
-  readonly signal: number;
-  readonly atWall: number;
-  readonly sawInterrupt: boolean;
-  readonly killed: boolean;
-  /** An internal error, if that is why we stop. */
-  readonly error: string | null;
-}
-
 export interface Hook {
   readonly id: number;
   readonly name: HookName;
   readonly ending: 'timeout' | 'interrupt' | null;
+  /** What was left of --hook-timeout at `clockedAt`. */
+  readonly leftMs: number;
+  readonly clockedAt: number;
 }
 
 /** The first and last failure of the latest streak. */
@@ -144,63 +154,106 @@ export interface History {
   readonly streakEnds: StreakEnds | null;
 }
 
-export interface State {
+export type Totals = Readonly<Record<Outcome, number>>;
+
+export interface Instance {
+  /** Its address in events and effects. During an overlap, two slots have the same name. */
+  readonly slot: number;
+  readonly name: InstanceName;
+  /** Its index among the plan's programs. */
+  readonly program: number;
   phase: Phase;
   run: Run | null;
   hook: Hook | null;
-  stop: Stop | null;
+  /** The signal that the supervisor is stopping for. No run starts after it. */
+  stopSignal: number | null;
+  /** The stop ended in SIGKILL. */
+  killedInStop: boolean;
+  paused: boolean;
+  /** Its run is its last, since `scale` has removed it or an overlap is replacing it. */
+  leavingFor: RecycleCause | null;
   timers: Readonly<Partial<Record<TimerName, number>>>;
-  nextId: number;
   streak: Streak;
-  totals: Readonly<Record<Outcome, number>>;
-  history: History;
+  streakEnds: StreakEnds | null;
+  totals: Totals;
+  lastRun: RunRecord | null;
   /** What the last run would make us exit with; null before there is one. */
   lastCode: number | null;
   everStarted: boolean;
-  /** No run has shown, since the last failure, that the command works. */
-  isUnproven: boolean;
+  /** How long a run must last to show that the command works; null once that has been shown. */
+  provingMs: number | null;
   /** So much output waits for a reader that another run would only add to it. */
   congested: boolean;
-  warned: readonly string[];
+  /** The --wait-for targets must be found up before the next run. */
+  mustProbe: boolean;
+  /** The id of the probe whose answer is awaited. */
+  probe: number | null;
+  /** The targets that are holding the next run back; null when none is being looked at. */
+  waitingFor: readonly string[] | null;
+  /** Quick clean runs in a row that left a process behind. */
+  daemonRuns: number;
 }
 
 export const FRESH_STREAK: Streak = { runs: 0, failures: 0, counted: 0, shortRuns: 0 };
+export const NO_TOTALS: Totals = { clean: 0, failed: 0, recycled: 0 };
 export const NO_TAILS: Tails = { stdout: '', stderr: '', hooks: '' };
 export const NO_HISTORY: History = { runNumber: 0, recentRuns: [], lastFailure: null, streakEnds: null };
 const RECENT_RUNS = 10;
 
-export function initialState(history: History = NO_HISTORY): State {
+export function newInstance(slot: number, name: InstanceName, program: number, settings: Settings): Instance {
   return {
+    slot,
+    name,
+    program,
     phase: { name: 'new' },
     run: null,
     hook: null,
-    stop: null,
+    stopSignal: null,
+    killedInStop: false,
+    paused: false,
+    leavingFor: null,
     timers: {},
-    nextId: 1,
     streak: FRESH_STREAK,
-    totals: { clean: 0, failed: 0, recycled: 0 },
-    history,
+    streakEnds: null,
+    totals: NO_TOTALS,
+    lastRun: null,
     lastCode: null,
     everStarted: false,
-    isUnproven: false,
+    provingMs: settings.readyAfter ?? 0,
     congested: false,
-    warned: [],
+    mustProbe: settings.waitFor.length > 0,
+    probe: null,
+    waitingFor: null,
+    daemonRuns: 0,
   };
+}
+
+export function withOutcome(totals: Totals, outcome: Outcome): Totals {
+  return { ...totals, [outcome]: totals[outcome] + 1 };
 }
 
 /** `failureNumber` is the run's place in a streak of failures; 0 if it is no failure that anyone will look for. */
+export function streakWith(streak: StreakEnds | null, run: number, failureNumber: number): StreakEnds | null {
+  if (failureNumber === 0) return streak;
+  return { first: failureNumber > 1 && streak ? streak.first : run, last: run };
+}
+
 export function withRun(history: History, record: RunRecord, failureNumber: number): History {
-  const first = failureNumber > 1 && history.streakEnds ? history.streakEnds.first : record.run;
   return {
-    runNumber: record.run,
+    runNumber: Math.max(history.runNumber, record.run),
     recentRuns: [...history.recentRuns.slice(1 - RECENT_RUNS), record],
     lastFailure: failureNumber > 0 ? record : history.lastFailure,
-    streakEnds: failureNumber > 0 ? { first, last: record.run } : history.streakEnds,
+    streakEnds: streakWith(history.streakEnds, record.run, failureNumber),
   };
 }
 
+/** Whether the command has been started and has not exited. */
+export function isLive(run: Run | null): run is Run & { stage: 'starting' | 'alive' } {
+  return run?.stage === 'starting' || run?.stage === 'alive';
+}
+
 export function isRecycle(cause: Cause | null | undefined): cause is RecycleCause {
-  return cause === 'max-lifetime' || cause === 'max-memory' || cause === 'restart-on';
+  return RECYCLE_CAUSES.includes(cause as RecycleCause);
 }
 
 export function isHang(cause: Cause | null | undefined): cause is HangCause {

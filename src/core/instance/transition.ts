@@ -1,36 +1,48 @@
 import type { Settings } from '../../config/options.ts';
-import type { Effect, Moment, Notice } from '../protocol.ts';
-import type { State, TimerName } from './state.ts';
+import type { Notice } from '../notices.ts';
+import type { Effect, InstanceEffect, Moment } from '../protocol.ts';
+import type { Instance, RunRecord, TimerName } from './state.ts';
 
-/** The handling of one event. It works on a copy of the state, which makes `step` pure. */
+/** All that an instance knows of its pool. */
+export interface Surroundings {
+  readonly at: Moment;
+  readonly isPool: boolean;
+  emit(effect: Effect): void;
+  newId(): number;
+  newRunNumber(): number;
+  /** True only the first time that it is asked about this key. */
+  isFirst(key: string): boolean;
+  /** `failureNumber` is as for `withRun`. */
+  runEnded(instance: Instance, record: RunRecord, failureNumber: number): void;
+  finished(instance: Instance): void;
+}
+
+/** What one event does to one instance. It works on a copy of the state, which makes `step` pure. */
 export class Transition {
   readonly settings: Settings;
+  readonly pool: Surroundings;
   readonly at: Moment;
-  readonly state: State;
-  readonly effects: Effect[] = [];
+  readonly state: Instance;
 
-  constructor(settings: Settings, state: Readonly<State>, at: Moment) {
+  constructor(settings: Settings, state: Readonly<Instance>, pool: Surroundings) {
     this.settings = settings;
-    this.at = at;
+    this.pool = pool;
+    this.at = pool.at;
     this.state = { ...state, run: state.run && { ...state.run } };
   }
 
-  emit(effect: Effect): void {
-    this.effects.push(effect);
+  emit(effect: InstanceEffect): void {
+    this.pool.emit(Object.assign(effect, { slot: this.state.slot }));
   }
 
   notice(notice: Notice): void {
-    this.emit({ type: 'notice', notice });
+    const { slot, name, program } = this.state;
+    this.pool.emit({ type: 'notice', notice, source: { slot, name, program } });
   }
 
+  /** Once for each program, however many instances it has. */
   noticeOnce(notice: Notice): void {
-    if (this.state.warned.includes(notice.event)) return;
-    this.state.warned = [...this.state.warned, notice.event];
-    this.notice(notice);
-  }
-
-  newId(): number {
-    return this.state.nextId++;
+    if (this.pool.isFirst(`${notice.event} ${this.state.program}`)) this.notice(notice);
   }
 
   hasTimer(name: TimerName): boolean {
@@ -38,7 +50,7 @@ export class Transition {
   }
 
   setTimer(name: TimerName, ms: number): void {
-    const id = this.newId();
+    const id = this.pool.newId();
     this.state.timers = { ...this.state.timers, [name]: id };
     this.emit({ type: 'setTimer', name, id, ms });
   }

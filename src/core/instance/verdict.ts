@@ -29,7 +29,9 @@ export interface Ending {
   readonly tails: Tails;
   /** The command has not started even once. */
   readonly neverStarted: boolean;
-  readonly overMemoryAtStart: boolean;
+  readonly overMemoryAtStart?: boolean;
+  /** A --wait-for target was down when it ended. */
+  readonly duringOutage?: boolean;
 }
 
 interface Assessment {
@@ -47,7 +49,7 @@ export interface Verdict extends Assessment {
 }
 
 export function isCleanCode(settings: Settings, exitCode: number): boolean {
-  return exitCode === 0 || includesCode(settings.cleanExitCodes, exitCode);
+  return (exitCode === 0 && !settings.followsSupervisord) || includesCode(settings.cleanExitCodes, exitCode);
 }
 
 function cannotEverStart({ exit, neverStarted }: Ending): boolean {
@@ -76,12 +78,17 @@ function count(settings: Settings, streak: Streak, ending: Ending, { outcome, ru
     ending.durationMs >= settings.resetAfter && !isHang(ending.cause) && ending.cause !== 'before-run';
   const reset = outcome === 'clean' || provedItself;
   const failure = outcome === 'failed' ? 1 : 0;
+  const isExcused = rule?.action === 'Ignore' || ending.duringOutage || (settings.followsSupervisord && provedItself);
   return {
     runs: streak.runs + 1,
     failures: (reset ? 0 : streak.failures) + failure,
-    counted: (reset ? 0 : streak.counted) + (rule?.action === 'Ignore' ? 0 : failure),
+    counted: (reset ? 0 : streak.counted) + (isExcused ? 0 : failure),
     shortRuns: outcome === 'clean' && ending.durationMs < settings.minUptime ? streak.shortRuns + 1 : 0,
   };
+}
+
+export function overridesNever(settings: Settings, cause: Cause | null): boolean {
+  return cause === 'restart' || (cause === 'restart-on' && settings.followsSupervisord);
 }
 
 /** Why no run follows this one, if none does. */
@@ -90,8 +97,10 @@ function reasonToFinish(settings: Settings, streak: Streak, ending: Ending, asse
   if (cannotEverStart(ending)) return 'StartError';
   if (rule?.action === 'Fail' || rule?.action === 'Succeed') return `${RULE_REASON_PREFIX}${rule.name}`;
   const plainly = outcome === 'failed' ? 'Failed' : 'Completed';
+  // Whoever pauses a run, or asks for another, does not mean to end the container.
+  if (ending.cause === 'pause' || ending.cause === 'scale') return null;
   if (rule?.action !== 'Restart' && rule?.action !== 'Ignore') {
-    if (settings.restart === 'never') return plainly;
+    if (settings.restart === 'never' && !overridesNever(settings, ending.cause)) return plainly;
     if (settings.restart === 'on-failure' && outcome === 'clean') return 'Completed';
     if (outcome === 'failed' && streak.counted > settings.maxRetries) return 'RetriesExhausted';
   }
@@ -99,6 +108,8 @@ function reasonToFinish(settings: Settings, streak: Streak, ending: Ending, asse
 }
 
 function delayAfter(settings: Settings, streak: Streak, ending: Ending, outcome: Outcome, random: number): number {
+  // The wait for the outage to end takes the place of the backoff.
+  if (outcome === 'failed' && ending.duringOutage) return 0;
   if (outcome === 'failed') return backoffAfter(settings, streak.failures, random);
   if (outcome === 'clean') return pauseAfterCleanRun(settings, streak.shortRuns, ending.durationMs);
   return ending.overMemoryAtStart ? settings.minUptime : 0;

@@ -1,5 +1,7 @@
 // Which instances a TARGET names.
-import type { InstanceName } from '../instance/state.ts';
+import type { Plan } from '../../config/plan.ts';
+import type { Instance, InstanceName } from '../instance/state.ts';
+import { programOf } from './transition.ts';
 
 export interface Targetable extends InstanceName {
   readonly processName?: string;
@@ -11,4 +13,10 @@ export function isTarget(target: string, { program, instance, processName, group
   const names = [program, `${program}:${instance}`, String(instance), `${program}:*`, 'all', processName];
   if (group !== undefined) names.push(group, `${group}:`, `${group}:*`, `${group}:${processName}`);
   return names.includes(target);
+}
+
+export function targetableOf(plan: Plan, instance: Instance): Targetable {
+  const program = programOf(plan, instance);
+  const { name } = instance;
+  return { ...name, processName: program.processNameOf(name.instance) ?? undefined, group: program.group ?? undefined };
 }

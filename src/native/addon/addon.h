@@ -27,6 +27,7 @@ struct binding {
 };
 
 // Each ends with an empty entry.
+extern const struct binding keeper_bindings[], inspect_bindings[];
 extern const struct binding environment_bindings[];
 extern const struct binding descriptor_bindings[], lock_bindings[], socket_bindings[], signal_bindings[],
     process_bindings[], terminal_bindings[], output_bindings[], memory_bindings[];

@@ -7,7 +7,6 @@
 static bool preloaded;
 
 // Node unblocks everything as it starts. Being preloaded, this definition is the one that it calls.
-// libuv clears its children's masks with sigprocmask, which is left as it is.
 __attribute__((visibility("default"))) int pthread_sigmask(int how, const sigset_t *wanted, sigset_t *old) {
   (void)how;
   __atomic_store_n(&preloaded, true, __ATOMIC_RELAXED);
@@ -47,6 +46,9 @@ static napi_value take_signal(struct call *call) {
 
 // For the commands that supervise nothing: Ctrl-C must end them.
 static napi_value release_signals(struct call *call) {
+  // Node's own handlers abort on a terminal that has hung up.
+  sigaction(SIGINT, &(struct sigaction){.sa_handler = SIG_DFL}, NULL);
+  sigaction(SIGTERM, &(struct sigaction){.sa_handler = SIG_DFL}, NULL);
   sigset_t inspector;
   sigemptyset(&inspector);
   sigaddset(&inspector, SIGUSR1);

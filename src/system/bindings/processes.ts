@@ -5,11 +5,19 @@ export interface ProcessBindings {
   takeSignal(signal: number): number;
   releaseSignals(): number;
 
-  /** The buffers hold NUL-terminated strings. A descriptor of -1 is none. */
-  spawn(paths: Buffer, argv: Buffer, environment: Buffer, stdout: number, stderr: number, terminal: number): number;
+  /** Takes a `struct spawn_request`. */
+  spawn(request: Buffer): number;
   peekChild(): number;
   reap(pid: number): number;
   becomeSubreaper(): number;
+  setParentDeathSignal(signal: number): number;
+
+  openSocketPair(): [oursOrError: number, theirs: number];
+  sendAll(fd: number, bytes: Buffer): number;
+  receiveNow(fd: number, into: Buffer): number;
+
+  accessFilesAs(uid: number, gid: number): void;
+  unreadBytes(fd: number): number;
 
   isForeground(terminal: number): 0 | 1;
   setForeground(terminal: number, group: number): number;

@@ -1,0 +1,126 @@
+// Asking a run to end: for a recycle, because it is hung, or for a stop.
+import type { Settings } from '../../config/options.ts';
+import { SIGTERM } from '../../config/signals.ts';
+import type { ProcessView, Question } from '../protocol.ts';
+import { abandonHook, killHook } from './hooks.ts';
+import { type HangCause, isHang, isLive, type RecycleCause, type Run } from './state.ts';
+import type { Transition } from './transition.ts';
+import { stopWatches } from './watches.ts';
+import { reasonToSendTerm, STALL_MS, stalledProcesses } from './wrappers.ts';
+
+/** The deadline where nobody else has one, and no job is being drained. */
+export const UNATTENDED_KILL_MS = 30_000;
+export const SLOW_RECYCLE_MS = 30_000;
+
+/** The first deadline stands, so a run and its leftovers share one. */
+export function setKillDeadline(transition: Transition, unlessSetMs: number | null): void {
+  const ms = transition.settings.stopTimeout ?? unlessSetMs;
+  if (ms !== null && !transition.hasTimer('kill')) transition.setTimer('kill', ms);
+}
+
+/** What the command is sent for a signal; 0 for nothing. */
+export function rewritten({ rewrite }: Settings, signal: number): number {
+  return rewrite.find(({ from }) => from === signal)?.to ?? signal;
+}
+
+function signalToEnd(settings: Settings, received: number): number {
+  return settings.stopSignal ?? (rewritten(settings, received) || received);
+}
+
+function askToEnd(transition: Transition, run: Run, signal: number): void {
+  const isFirst = run.askedWith === null;
+  run.askedWith = signal;
+  run.askedAt ??= transition.at.now;
+  transition.emit({ type: 'signal', signal, wake: true });
+  if (isFirst && !transition.settings.signalGroup) {
+    transition.emit({ type: 'inspect', run: run.number, question: { about: 'stall', signal }, afterMs: STALL_MS });
+  }
+}
+
+/** The other watches stay on, since a worker can wedge instead of draining. */
+export function recycle(transition: Transition, cause: RecycleCause): void {
+  const { run } = transition.state;
+  if (!isLive(run) || run.cause !== null) return;
+  run.cause = cause;
+  transition.clearTimer('lifetime');
+  askToEnd(transition, run, signalToEnd(transition.settings, SIGTERM));
+  transition.notice({ event: 'run.recycling', run: run.number, cause });
+  setKillDeadline(transition, null);
+  if (!transition.hasTimer('kill')) transition.setTimer('slow-recycle', SLOW_RECYCLE_MS);
+}
+
+export function failAsHung(transition: Transition, run: Run, cause: HangCause): void {
+  run.cause = cause;
+  stopWatches(transition);
+  transition.clearTimer('slow-recycle');
+  // Before the signal, while there is still something to see.
+  transition.emit({ type: 'inspect', run: run.number, question: { about: 'hang' }, afterMs: 0 });
+  if (run.askedWith === null) askToEnd(transition, run, signalToEnd(transition.settings, SIGTERM));
+  setKillDeadline(transition, UNATTENDED_KILL_MS);
+}
+
+export function stopRun(transition: Transition, run: Run, received: number): void {
+  const { settings } = transition;
+  transition.clearTimer('slow-recycle');
+  // From here on, the container runtime's grace period is the deadline.
+  if (settings.stopTimeout === null && !isHang(run.cause)) transition.clearTimer('kill');
+  if (!isLive(run)) return;
+  const signal = signalToEnd(settings, received);
+  // A run that is being recycled has just had a signal, and many workers take the same one again as "drop the job".
+  const skipIfSent = run.interrupted ? null : run.askedWith;
+  run.interrupted = true;
+  run.cause ??= 'stop';
+  stopWatches(transition);
+  setKillDeadline(transition, null);
+  if (signal === skipIfSent) return;
+  const isChosen = settings.stopSignal !== null || settings.rewrite.some(({ from }) => from === received);
+  if (isChosen || signal === SIGTERM) return askToEnd(transition, run, signal);
+  transition.emit({
+    type: 'inspect',
+    run: run.number,
+    question: { about: 'stop-signal', signal, skipIfSent },
+    afterMs: 0,
+  });
+}
+
+export function onInspected(
+  transition: Transition,
+  run: Run,
+  question: Question,
+  processes: readonly ProcessView[],
+): void {
+  switch (question.about) {
+    case 'hang': {
+      const isBufferedPython = processes.some((each) => each.isBufferedPython);
+      if (isHang(run.cause))
+        transition.notice({ event: 'run.hung', run: run.number, cause: run.cause, isBufferedPython });
+      return;
+    }
+    case 'stall': {
+      const stalled = stalledProcesses(processes, question.signal).map(({ pid, name }) => ({ pid, name }));
+      if (stalled.length > 0)
+        transition.noticeOnce({ event: 'stop.stalled', signal: question.signal, processes: stalled });
+      return;
+    }
+    case 'stop-signal': {
+      const { signal, skipIfSent } = question;
+      if (!isLive(run)) return;
+      const reason = reasonToSendTerm(processes[0], signal);
+      if (!reason) return askToEnd(transition, run, signal);
+      transition.noticeOnce({ event: 'signal.replaced', signal, isIgnored: reason === 'ignored' });
+      if (skipIfSent !== SIGTERM) askToEnd(transition, run, SIGTERM);
+    }
+  }
+}
+
+export function kill(transition: Transition): void {
+  const { run, hook } = transition.state;
+  if (hook?.name === 'health-cmd') abandonHook(transition);
+  else if (hook) return killHook(transition, 'interrupt');
+  if (run) {
+    run.killed = true;
+    stopWatches(transition);
+    transition.notice({ event: 'run.killing', run: run.number, onlyLeftovers: !isLive(run) });
+  }
+  transition.emit({ type: 'kill' });
+}

@@ -1,0 +1,39 @@
+// --wait-for: holds the next run back until what it depends on is up.
+import type { Transition } from './transition.ts';
+
+// Nothing tells us when a server comes back.
+const PROBE_EVERY_MS = 500;
+
+export function probe(transition: Transition): void {
+  const id = transition.pool.newId();
+  transition.state.probe = id;
+  transition.emit({ type: 'probe', id });
+}
+
+export function beginWaiting(transition: Transition): void {
+  const { state, settings } = transition;
+  if (state.waitingFor) return;
+  state.waitingFor = [];
+  probe(transition);
+  if (settings.waitTimeout !== null) transition.setTimer('wait-timeout', settings.waitTimeout);
+}
+
+export function endWaiting(transition: Transition): void {
+  transition.state.waitingFor = transition.state.probe = null;
+  transition.clearTimer('probe');
+  transition.clearTimer('wait-timeout');
+}
+
+export function onTargetsProbed(transition: Transition, down: readonly string[]): void {
+  const { state } = transition;
+  const before = state.waitingFor ?? [];
+  if (down.length === 0) {
+    if (before.length > 0) transition.notice({ event: 'wait.ended', targets: before });
+    state.mustProbe = false;
+    return endWaiting(transition);
+  }
+  if (before.length === 0) transition.notice({ event: 'wait.started', targets: down });
+  state.waitingFor = down;
+  state.probe = null;
+  transition.setTimer('probe', PROBE_EVERY_MS);
+}

@@ -1,0 +1,31 @@
+import type { HangCause, HookName, RecycleCause, Result, RunRecord, StreakEnds, Tails } from './instance/state.ts';
+
+/** Something worth telling the user. */
+export type Notice =
+  | { readonly event: 'run.started'; readonly run: number }
+  | {
+      readonly event: 'run.ended';
+      readonly record: RunRecord;
+      readonly delayMs: number | null;
+      readonly tails: Tails;
+      readonly streak: StreakEnds | null;
+    }
+  | { readonly event: 'run.recycling'; readonly run: number; readonly cause: RecycleCause }
+  | { readonly event: 'run.hung'; readonly run: number; readonly cause: HangCause; readonly isBufferedPython: boolean }
+  | { readonly event: 'run.killing'; readonly run: number; readonly onlyLeftovers: boolean }
+  | { readonly event: 'output.congested' }
+  | { readonly event: 'recycle.slow'; readonly run: number }
+  | { readonly event: 'spin' }
+  | { readonly event: 'command.daemonises' }
+  | { readonly event: 'signal.replaced'; readonly signal: number; readonly isIgnored: boolean }
+  | {
+      readonly event: 'stop.stalled';
+      readonly signal: number;
+      readonly processes: readonly { readonly pid: number; readonly name: string }[];
+    }
+  | { readonly event: 'memory.atStart'; readonly used: number; readonly limit: number }
+  | { readonly event: 'memory.markLowered'; readonly mark: number; readonly limit: number; readonly overhead: number }
+  | { readonly event: 'hook.failed'; readonly hook: HookName; readonly exitCode: number; readonly error?: string }
+  | { readonly event: 'wait.started' | 'wait.ended'; readonly targets: readonly string[] }
+  | { readonly event: 'stopping'; readonly signal: number }
+  | { readonly event: 'held' | 'instance.finished'; readonly result: Result };

@@ -1,0 +1,119 @@
+// --max-memory. One timer samples all runs. A size applies to each run, and a percentage is a budget that runs share.
+import type { Settings } from '../../config/options.ts';
+import { SLOW_RECYCLE_MS } from '../instance/end-run.ts';
+import { type Instance, isRecycle } from '../instance/state.ts';
+import type { MemorySample } from '../protocol.ts';
+import { recycleNow } from './overlap.ts';
+import { allOf } from './state.ts';
+import { type PoolTransition, programOf } from './transition.ts';
+
+const LONGEST_INTERVAL_MS = 1000;
+const SHORTEST_INTERVAL_MS = 50;
+const SHORTEST_STEADY_INTERVAL_MS = 250;
+// A leak this fast may begin at any moment, in bytes a millisecond.
+const FEARED_GROWTH = 64 * 1024;
+const USABLE_SHARE = 0.95;
+// A run that is over its limit this early was over it from the start.
+const AT_START_MS = 1500;
+
+interface Usage {
+  readonly instance: Instance;
+  readonly bytes: number;
+}
+
+/** Runs that are held to one mark together. */
+interface Account {
+  readonly mark: number;
+  readonly isShared: boolean;
+  readonly usages: Usage[];
+}
+
+const totalOf = (usages: readonly { readonly bytes: number }[]): number =>
+  usages.reduce((sum, { bytes }) => sum + bytes, 0);
+
+export function watchMemory(pool: PoolTransition, { maxMemory }: Settings): void {
+  if (maxMemory === null || pool.state.timers.memory || pool.state.stop) return;
+  pool.setTimerAt('memory', pool.at.now + SHORTEST_STEADY_INTERVAL_MS);
+}
+
+export function requestMemorySample(pool: PoolTransition, exact: boolean): void {
+  const watched = allOf(pool.state).filter(
+    (instance) => instance.run && programOf(pool.plan, instance).settings.maxMemory,
+  );
+  if (watched.length > 0) pool.emit({ type: 'sampleMemory', slots: watched.map(({ slot }) => slot), exact });
+}
+
+function budgetOf(pool: PoolTransition, percent: number, { limit, overhead }: MemorySample): number {
+  if (limit === null) return Infinity;
+  const asked = Math.floor((limit * percent) / 100);
+  const mark = Math.floor(limit * USABLE_SHARE - overhead);
+  if (mark >= asked || mark <= 0) return asked;
+  if (pool.isFirst('memory.markLowered')) pool.notice({ event: 'memory.markLowered', mark, limit, overhead });
+  return mark;
+}
+
+function accountsOf(pool: PoolTransition, sample: MemorySample): readonly Account[] {
+  const accounts = new Map<string | number, Account>();
+  for (const { slot, bytes } of sample.runs) {
+    const instance = pool.state.instances[slot];
+    if (!instance?.run) continue;
+    const { settings, origins } = programOf(pool.plan, instance);
+    const { maxMemory } = settings;
+    if (maxMemory === null) continue;
+    // Programs that have their percentage from the same place share it.
+    const isShared = 'percent' in maxMemory;
+    const key = isShared ? (origins.maxMemory ?? '') : slot;
+    const account = accounts.get(key) ?? {
+      mark: isShared ? budgetOf(pool, maxMemory.percent, sample) : maxMemory.bytes,
+      isShared,
+      usages: [],
+    };
+    account.usages.push({ instance, bytes });
+    accounts.set(key, account);
+  }
+  return [...accounts.values()];
+}
+
+/** The run to recycle, if the account is overdrawn and no other run is about to give its memory back. */
+function largestIfOver({ mark, usages }: Account, now: number): Usage | undefined {
+  const isDraining = ({ instance: { run } }: Usage): boolean =>
+    isRecycle(run?.cause) && now - (run?.askedAt ?? 0) < SLOW_RECYCLE_MS;
+  if (usages.some((usage) => isDraining(usage) && usage.instance.run?.cause === 'max-memory')) return undefined;
+  if (totalOf(usages.filter((usage) => !isDraining(usage))) <= mark) return undefined;
+  const working = usages.filter(({ instance: { run } }) => run?.stage === 'alive' && run.cause === null);
+  return working.toSorted((one, other) => other.bytes - one.bytes)[0];
+}
+
+function recycleForMemory(pool: PoolTransition, { mark, isShared }: Account, { instance, bytes }: Usage): void {
+  const transition = pool.change(instance);
+  const { run } = transition.state;
+  if (run && pool.at.now - run.startedAt < AT_START_MS && bytes > mark) {
+    run.overMemoryAtStart = true;
+    transition.noticeOnce({ event: 'memory.atStart', used: bytes, limit: mark });
+  }
+  // A full container cannot afford to wait until a replacement is ready.
+  recycleNow(pool, instance, 'max-memory', isShared);
+}
+
+function nextIntervalMs(accounts: readonly Account[], growth: number): number {
+  const headroom = Math.min(...accounts.map(({ mark, usages }) => mark - totalOf(usages)));
+  const shortest = growth > 0 ? SHORTEST_INTERVAL_MS : SHORTEST_STEADY_INTERVAL_MS;
+  return Math.min(LONGEST_INTERVAL_MS, Math.max(shortest, headroom / Math.max(FEARED_GROWTH, 2 * growth)));
+}
+
+export function onMemorySampled(pool: PoolTransition, sample: MemorySample): void {
+  const { state, at } = pool;
+  if (state.stop) return;
+  const accounts = accountsOf(pool, sample);
+  const over = accounts.map((account) => [account, largestIfOver(account, at.now)] as const);
+  if (!sample.exact) {
+    const bytes = totalOf(sample.runs);
+    const growth = state.memory ? (bytes - state.memory.bytes) / Math.max(1, at.now - state.memory.at) : 0;
+    state.memory = { bytes, at: at.now };
+    pool.setTimerAt('memory', at.now + nextIntervalMs(accounts, growth));
+    // The exact figure walks every page table, so it is taken only when it could change something.
+    if (over.some(([, largest]) => largest)) requestMemorySample(pool, true);
+    return;
+  }
+  for (const [account, largest] of over) if (largest) recycleForMemory(pool, account, largest);
+}

@@ -1,0 +1,104 @@
+import type { Plan, Program } from '../../config/plan.ts';
+import { type Instance, type RunRecord, withOutcome, withRun } from '../instance/state.ts';
+import { type Surroundings, Transition } from '../instance/transition.ts';
+import type { Notice } from '../notices.ts';
+import type { Effect, Moment, PoolTimerName } from '../protocol.ts';
+import { isOverlapped, type Pool, twinOf } from './state.ts';
+
+export function programOf(plan: Plan, { program }: { readonly program: number }): Program {
+  const found = plan.programs[program];
+  if (!found) throw new Error(`the plan has no program ${program}`);
+  return found;
+}
+
+/** The handling of one event. It works on a copy of the state, which makes `step` pure. */
+export class PoolTransition implements Surroundings {
+  readonly plan: Plan;
+  readonly at: Moment;
+  readonly isPool: boolean;
+  readonly state: Pool;
+  readonly effects: Effect[] = [];
+  /** The slots that have finished during this event, and that the pool has yet to act on. */
+  readonly justFinished: number[] = [];
+  readonly #instances: (Instance | null)[];
+  readonly #changing = new Map<number, Transition>();
+
+  constructor(plan: Plan, state: Readonly<Pool>, at: Moment) {
+    this.plan = plan;
+    this.at = at;
+    this.isPool = plan.isPool;
+    this.#instances = state.instances.slice();
+    this.state = { ...state, instances: this.#instances };
+  }
+
+  /** The way to change an instance. */
+  change(instance: Instance): Transition {
+    let transition = this.#changing.get(instance.slot);
+    if (!transition) {
+      transition = new Transition(programOf(this.plan, instance).settings, instance, this);
+      this.#changing.set(instance.slot, transition);
+      this.#instances[instance.slot] = transition.state;
+    }
+    return transition;
+  }
+
+  add(create: (slot: number) => Instance): Transition {
+    const free = this.#instances.indexOf(null);
+    const transition = this.change(create(free < 0 ? this.#instances.length : free));
+    transition.emit({ type: 'open', program: transition.state.program, instance: transition.state.name.instance });
+    return transition;
+  }
+
+  remove({ slot }: Instance): void {
+    this.#instances[slot] = null;
+    this.#changing.delete(slot);
+    this.emit({ type: 'close', slot });
+  }
+
+  emit(effect: Effect): void {
+    this.effects.push(effect);
+  }
+
+  notice(notice: Notice): void {
+    this.emit({ type: 'notice', notice, source: null });
+  }
+
+  newId(): number {
+    return this.state.nextId++;
+  }
+
+  newRunNumber(): number {
+    return ++this.state.lastRunNumber;
+  }
+
+  isFirst(key: string): boolean {
+    if (this.state.warned.includes(key)) return false;
+    this.state.warned = [...this.state.warned, key];
+    return true;
+  }
+
+  runEnded(instance: Instance, record: RunRecord, failureNumber: number): void {
+    const { state } = this;
+    state.totals = withOutcome(state.totals, record.outcome);
+    state.history = withRun(state.history, record, failureNumber);
+    const twin = isOverlapped(instance) && twinOf(state, instance);
+    if (!twin) return;
+    const replacement = this.change(twin).state;
+    replacement.totals = withOutcome(replacement.totals, record.outcome);
+    if ((replacement.lastRun?.run ?? 0) < record.run) replacement.lastRun = record;
+  }
+
+  finished({ slot }: Instance): void {
+    this.justFinished.push(slot);
+  }
+
+  /** `at` is monotonic, and Infinity clears the timer. */
+  setTimerAt(name: PoolTimerName, at: number): void {
+    const { timers } = this.state;
+    if ((timers[name]?.at ?? Infinity) === at) return;
+    const id = this.newId();
+    this.state.timers = { ...timers, [name]: at === Infinity ? undefined : { id, at } };
+    if (at === Infinity) this.emit({ type: 'clearPoolTimer', name });
+    else this.emit({ type: 'setPoolTimer', name, id, ms: Math.max(0, Math.ceil(at - this.at.now)) });
+  }
+}

@@ -1,0 +1,59 @@
+// Looks up --user in the image's own files. A standalone copy has no use of the image's libc, and so none of its NSS.
+import { readFileSync } from 'node:fs';
+import type { Program } from '../config/plan.ts';
+import { quote } from '../config/raw-setting.ts';
+import { attempt, Refusal } from '../system/errors.ts';
+
+export interface Account {
+  readonly name: string;
+  readonly uid: number;
+  readonly gid: number;
+  readonly groups: readonly number[];
+  readonly home: string;
+  /** We are that user already, and could not change our groups anyway. */
+  readonly isOurOwn: boolean;
+}
+
+const LARGEST_ID = 2 ** 32 - 2;
+
+function entriesOf(path: string): readonly (readonly string[])[] {
+  const lines = (attempt(() => readFileSync(path, 'utf8')) ?? '').split('\n');
+  return lines
+    .map((line) => line.trim().split(':'))
+    .filter(([name = '', , id]) => !name.startsWith('#') && idOf(id) !== undefined);
+}
+
+function idOf(text: string | undefined): number | undefined {
+  return text !== undefined && /^\d+$/.test(text) && Number(text) <= LARGEST_ID ? Number(text) : undefined;
+}
+
+export function refuseUser(program: Program, why: string): Refusal {
+  return new Refusal(program.conceal(`${program.origins.user ?? '--user'}: ${why}`));
+}
+
+export function accountOf(program: Program): Account | null {
+  if (program.settings.user === null) return null;
+  const [user = '', group] = program.settings.user.split(':');
+  const users = entriesOf('/etc/passwd');
+  const entry = users.find(([name]) => name === user) ?? users.find(([, , id]) => idOf(id) === idOf(user));
+  const uid = idOf(entry?.[2] ?? user);
+  if (uid === undefined)
+    throw refuseUser(program, `there is no user ${quote(user)} in /etc/passwd. Add it to the image, or give a number`);
+  const [name = user, , , ownGroup, , home] = entry ?? [];
+  const groups = entriesOf('/etc/group');
+  // A number that the image does not know gets the group of that number. Docker would leave it in root's.
+  const gid = group ? idOf(groups.find(([each]) => each === group)?.[2] ?? group) : (idOf(ownGroup) ?? uid);
+  if (gid === undefined)
+    throw refuseUser(
+      program,
+      `there is no group ${quote(group ?? '')} in /etc/group. Add it to the image, or give a number`,
+    );
+  const memberships = groups
+    .filter(([, , , members]) => members?.split(',').includes(name))
+    .map(([, , id]) => Number(id));
+  const ownUid = process.getuid?.();
+  // supervisord changes nothing for the user that it runs as.
+  const isSameUser = uid === ownUid && (uid !== 0 || program.settings.followsSupervisord);
+  const isOurOwn = isSameUser && (!group || gid === process.getgid?.());
+  return { name, uid, gid, groups: [...new Set([gid, ...memberships])], home: home || '/', isOurOwn };
+}

@@ -1,0 +1,57 @@
+// Describes a run's processes, for the core to choose a signal or to give advice.
+import { constants, readFileSync, readlinkSync } from 'node:fs';
+import { SIGRTMAX } from '../config/signals.ts';
+import type { ProcessView } from '../core/protocol.ts';
+import { attempt } from '../system/errors.ts';
+import { readStart } from '../system/files.ts';
+import { entryOf, type ProcessEntry, withDescendants } from '../system/proc.ts';
+
+const MOST_PROCESSES = 32;
+const LONGEST_SCRIPT = 64 * 1024;
+const SHELL = /(^|\/)-?(sh|ash|bash|dash|zsh|ksh|mksh)$/;
+const PYTHON = /(^|\/)(python|pypy)[\d.]*$/;
+
+const read = (path: string): string => attempt(() => readFileSync(path, 'utf8')) ?? '';
+
+function signalsIn(status: string, field: string): readonly number[] {
+  const mask = BigInt(`0x${new RegExp(`^${field}:\\s*([0-9a-f]+)`, 'm').exec(status)?.[1] ?? 0}`);
+  return Array.from({ length: SIGRTMAX }, (_each, index) => index + 1).filter(
+    (signal) => (mask >> BigInt(signal - 1)) & 1n,
+  );
+}
+
+function scriptOf(pid: number, words: readonly string[]): ProcessView['script'] {
+  const operand = words.find((word, index) => !/^[-+]/.test(word) && !/^[-+]\w*o$/.test(words[index - 1] ?? '')) ?? '';
+  const path = `/proc/${pid}/${operand.startsWith('/') ? 'root' : 'cwd'}/${operand}`;
+  const isInline = words.some((word) => /^-\w*c/.test(word));
+  const text = isInline
+    ? words.join(' ')
+    : attempt(() => String(readStart(path, LONGEST_SCRIPT, constants.O_RDONLY | constants.O_NONBLOCK)));
+  return { mentionsKill: text === undefined || /^[^#\n]*\b(p?kill|killall)\b/m.test(text) };
+}
+
+function viewOf({ pid, parent, name, startedAtTicks }: ProcessEntry, uptimeMs: number): ProcessView {
+  const status = read(`/proc/${pid}/status`);
+  const [program = '', ...words] = read(`/proc/${pid}/cmdline`).split('\0');
+  const isPython = PYTHON.test(program) || PYTHON.test(attempt(() => readlinkSync(`/proc/${pid}/exe`)) ?? '');
+  const isUnbuffered = (): boolean =>
+    /^-[A-Za-z]*u/.test(words[0] ?? '') || /(^|\0)PYTHONUNBUFFERED=[^\0]/.test(read(`/proc/${pid}/environ`));
+  return {
+    pid,
+    parent,
+    name,
+    ageMs: uptimeMs - startedAtTicks * 10,
+    catches: signalsIn(status, 'SigCgt'),
+    ignores: signalsIn(status, 'SigIgn'),
+    script: SHELL.test(program) ? scriptOf(pid, words) : null,
+    isBufferedPython: isPython && !isUnbuffered(),
+  };
+}
+
+export function inspect(pid: number): readonly ProcessView[] {
+  const uptimeMs = Number.parseFloat(read('/proc/uptime')) * 1000;
+  const entries = withDescendants([pid])
+    .slice(0, MOST_PROCESSES)
+    .flatMap((each) => entryOf(each) ?? []);
+  return entries.filter(({ isZombie }) => !isZombie).map((entry) => viewOf(entry, uptimeMs));
+}

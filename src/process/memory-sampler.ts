@@ -1,0 +1,34 @@
+import type { Plan } from '../config/plan.ts';
+import type { Probes } from '../runtime/ports.ts';
+import { cgroupMemoryLimit } from '../system/cgroup.ts';
+import { Refusal } from '../system/errors.ts';
+import { hasOwnProc } from '../system/proc.ts';
+import { memoryOf } from './memory.ts';
+
+// A keeper's own pages, and what the kernel charges for it and for an instance's pipes.
+const BYTES_FOR_AN_INSTANCE = 256 * 1024;
+
+export function checkMemoryWatches({ programs }: Plan): void {
+  for (const { maxMemory } of programs.map(({ settings }) => settings)) {
+    if (maxMemory === null) continue;
+    if (!hasOwnProc()) throw new Refusal("--max-memory needs this PID namespace's /proc. Mount it, or drop the option");
+    if ('bytes' in maxMemory || cgroupMemoryLimit() !== undefined) continue;
+    const fix = 'Set a memory limit on the container, or give a size such as 512Mi';
+    throw new Refusal(`--max-memory ${maxMemory.percent}% is a share of the cgroup's limit, and there is none. ${fix}`);
+  }
+}
+
+/** The exact figure differs from the cheap one only where processes share pages. */
+export function memoryOfRun(pids: readonly number[]): number {
+  return memoryOf(pids, pids.length > 1 ? 0 : Infinity);
+}
+
+export function memorySampler({ programs }: Plan, tmpfsBytes: () => number): Probes['sampleMemory'] {
+  const hasBudget = programs.some(({ settings: { maxMemory } }) => maxMemory !== null && 'percent' in maxMemory);
+  return (runs, exact) => ({
+    exact,
+    runs: runs.map(({ slot, pids }) => ({ slot, bytes: memoryOf(pids, exact ? 0 : Infinity) })),
+    limit: (hasBudget && cgroupMemoryLimit()) || null,
+    overhead: hasBudget ? memoryOf([process.pid], Infinity) + runs.length * BYTES_FOR_AN_INSTANCE + tmpfsBytes() : 0,
+  });
+}

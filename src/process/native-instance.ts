@@ -1,0 +1,174 @@
+// The processes of one instance: starts its runs, signals them, and sees them and their leftovers out.
+import { exitCodeOf, SIGKILL, SIGSTOP, SIGTSTP, signalName } from '../config/signals.ts';
+import type { Exit } from '../core/instance/state.ts';
+import type { Variables } from '../core/protocol.ts';
+import type { InstanceProcesses, InstanceSetup, Warn } from '../runtime/ports.ts';
+import type { Addon } from '../system/addon.ts';
+import { signalGroup, signalProcess } from '../system/kill.ts';
+import { withDescendants } from '../system/proc.ts';
+import type { Command } from './command.ts';
+import { Hooks } from './hooks.ts';
+import { type Family, Sweep } from './leftovers.ts';
+import type { OomWatch } from './oom.ts';
+import type { ChildExit, OnExits, Parent } from './parent.ts';
+import { continueStopped, SentSignals } from './sent-signals.ts';
+import { SpawnRequest } from './spawn-request.ts';
+import { doomedByEnv, spawnFailure } from './start-errors.ts';
+import { warnOfSu } from './su.ts';
+import type { Terminal } from './terminal.ts';
+
+export interface NativeInstanceSetup extends InstanceSetup {
+  readonly addon: Addon;
+  readonly warn: Warn;
+  readonly isPool: boolean;
+  readonly command: Command;
+  readonly terminal: Terminal | null;
+  readonly oom: OomWatch;
+  readonly openParent: (onExits: OnExits) => Parent;
+  readonly onOrphanReaped: (pid: number) => void;
+}
+
+function exitOf(status: number): Exit {
+  const signal = status & 0x7f;
+  return signal === 0 ? { exitCode: status >> 8, signal: null } : { exitCode: exitCodeOf(signal), signal };
+}
+
+export class NativeInstance implements InstanceProcesses {
+  /** Null once it is reaped, when its number may be another's. */
+  pid: number | null = null;
+  readonly #setup: NativeInstanceSetup;
+  readonly #family: Family;
+  readonly #hooks: Hooks;
+  #request: SpawnRequest | undefined;
+  #run = 0;
+  /** What is to be done to a run whose keeper has not yet told us its pid. */
+  #onceStarted: (() => void)[] | null = null;
+  #killing = false;
+  #sweep: Sweep | null = null;
+
+  constructor(setup: NativeInstanceSetup) {
+    const { addon, warn, command, channel, send, openParent } = setup;
+    const parent = openParent((exits) => this.#onExits(exits));
+    this.#setup = setup;
+    this.#family = { addon, warn, channel, parent, group: 0, spared: new Set(), sent: new SentSignals() };
+    this.#hooks = new Hooks(command, parent, channel.fds.hooks, send);
+    this.#spareChildren();
+  }
+
+  spawn(run: number, variables: Variables): void {
+    const { command, channel, isPool, program, terminal, oom, send } = this.#setup;
+    const doomed = this.#family.group === 0 ? doomedByEnv(command) : undefined;
+    if (doomed) return send({ type: 'exited', run, exit: doomed });
+    if (program.settings.keepLeftovers) this.#spareChildren();
+    const { stdout, stderr } = channel.fds;
+    this.#request ??= new SpawnRequest(
+      command,
+      { nullStdin: isPool, outputs: [stdout, stderr] },
+      Object.keys(variables),
+    );
+    const terminalFd = terminal?.offer() ?? -1;
+    this.#onceStarted = [];
+    this.#family.parent.spawn(this.#request.with(variables, terminalFd), (pid) => {
+      const postponed = this.#onceStarted ?? [];
+      this.#onceStarted = null;
+      if (pid < 0) {
+        terminal?.takeBack();
+        return send({ type: 'exited', run, exit: spawnFailure(command, pid) });
+      }
+      oom.beforeRun();
+      this.#run = run;
+      this.pid = this.#family.group = pid;
+      if (terminalFd >= 0 && program.settings.restart !== 'never') terminal?.watchKeys(pid);
+      for (const action of postponed) action();
+      send({ type: 'started', run });
+    });
+  }
+
+  signal(signal: number, wake: boolean): void {
+    if (this.#onceStarted) return void this.#onceStarted.push(() => this.signal(signal, wake));
+    if (this.pid === null) return;
+    const { program, warn } = this.#setup;
+    const { group, sent } = this.#family;
+    const toGroup = program.settings.signalGroup;
+    const members = toGroup && wake ? this.members() : [this.pid];
+    const reachedGroup =
+      toGroup && (wake ? sent.askGroup(group, members, signal) : signalGroup(group, signal)) === 'sent';
+    if (!reachedGroup && signalProcess(this.pid, signal) === 'forbidden') {
+      warn(
+        'signal.forbidden',
+        `cannot send ${signalName(signal)} to the command, which has become another user. Add CAP_KILL`,
+      );
+    }
+    if (!wake || signal === SIGSTOP || signal === SIGTSTP) return;
+    continueStopped(members, toGroup ? -group : this.pid);
+    warnOfSu(this.pid, warn);
+  }
+
+  clear(signal: number | null, done: (hadLeftovers: boolean) => void): void {
+    const finish = (hadLeftovers: boolean): void => {
+      this.#sweep = null;
+      this.#killing = false;
+      this.#family.sent.forgetAll();
+      done(hadLeftovers);
+    };
+    if (signal === null || !this.#family.parent.hasChildren()) return finish(false);
+    this.#sweep = new Sweep(this.#family, signal, this.#hooks, finish);
+    if (this.#killing) this.#sweep.kill();
+    else this.#sweep.advance();
+  }
+
+  kill(): void {
+    if (this.#onceStarted) return void this.#onceStarted.push(() => this.kill());
+    this.#killing = true;
+    if (this.pid !== null && !this.#setup.program.settings.keepLeftovers) signalGroup(this.#family.group, SIGKILL);
+    this.signal(SIGKILL, false);
+    this.#sweep?.kill();
+  }
+
+  startHook(id: number, command: string, variables: Variables): void {
+    this.#hooks.start(id, command, variables);
+  }
+
+  signalHook(id: number, signal: number): void {
+    this.#hooks.signal(id, signal);
+  }
+
+  members(): readonly number[] {
+    const { parent, spared } = this.#family;
+    const isTheRuns = (pid: number): boolean =>
+      !spared.has(pid) && !this.#hooks.has(pid) && pid !== this.#setup.terminal?.witness;
+    return withDescendants(parent.children()?.filter(isTheRuns) ?? []);
+  }
+
+  close(): void {
+    this.#family.parent.close();
+  }
+
+  #spareChildren(): void {
+    const { parent, spared } = this.#family;
+    if (parent.hasChildren()) for (const pid of parent.children() ?? []) spared.add(pid);
+  }
+
+  #onExits(exits: readonly ChildExit[]): void {
+    const { terminal, oom, send, onOrphanReaped } = this.#setup;
+    const { spared, sent, group } = this.#family;
+    const ofRun = exits.find(({ pid }) => pid === this.pid);
+    const run = this.#run;
+    if (ofRun) this.pid = null;
+    for (const { pid, status } of exits) {
+      spared.delete(pid);
+      sent.forget(pid);
+      if (pid === terminal?.witness) terminal.witnessEnded(status, ofRun ? 0 : group);
+      else if (pid !== ofRun?.pid && !this.#hooks.has(pid)) onOrphanReaped(pid);
+    }
+    if (ofRun) {
+      terminal?.takeBack();
+      const exit = exitOf(ofRun.status);
+      const evidence = oom.explains(exit.exitCode);
+      send({ type: 'exited', run, exit: evidence ? { ...exit, oom: evidence } : exit });
+    }
+    for (const { pid, status } of exits) this.#hooks.onExit(pid, exitOf(status).exitCode);
+    if (this.pid !== null) terminal?.followSuspension(this.pid);
+    else this.#sweep?.advance();
+  }
+}

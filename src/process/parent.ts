@@ -1,0 +1,19 @@
+/** Whoever is the parent of an instance's processes: runagain itself for a single command, and a keeper in a pool. */
+export interface Parent {
+  /** Calls back with a pid, or a negative result, perhaps at once. */
+  spawn(request: Buffer, done: (result: number) => void): void;
+  /** Zombies count. */
+  hasChildren(): boolean;
+  /** Undefined without /proc. */
+  children(): readonly number[] | undefined;
+  close(): void;
+}
+
+export interface ChildExit {
+  readonly pid: number;
+  /** As `waitpid` gives it. */
+  readonly status: number;
+}
+
+/** Called whenever a child may have changed, with those that have been reaped. */
+export type OnExits = (exits: readonly ChildExit[]) => void;

@@ -1,0 +1,106 @@
+// Finds the leftovers that read another's output, as `tee` does. Such a process ends by itself at end of file, and a
+// signal before then would lose what the run wrote, and break its pipe.
+import { constants, lstatSync, readdirSync, statSync } from 'node:fs';
+import { monotonicNow } from '../runtime/clock.ts';
+import type { Addon } from '../system/addon.ts';
+import { attempt } from '../system/errors.ts';
+import { withFile } from '../system/files.ts';
+import { withDescendants } from '../system/proc.ts';
+
+const LINGER_MS = 2000;
+// Pipelines use low descriptors, and a server may have thousands of others.
+const HIGHEST_FD = 255;
+
+interface PipeEnd {
+  readonly pipe: string;
+  readonly path: string;
+  readonly reads: boolean;
+  readonly writes: boolean;
+}
+
+function pipeEndsOf(pid: number): readonly PipeEnd[] {
+  const fds = (attempt(() => readdirSync(`/proc/${pid}/fd`)) ?? []).filter((fd) => Number(fd) <= HIGHEST_FD);
+  return fds.flatMap((fd) => {
+    const path = `/proc/${pid}/fd/${fd}`;
+    const target = attempt(() => statSync(path));
+    // The link's own mode says how the descriptor was opened.
+    const mode = target?.isFIFO() && attempt(() => lstatSync(path).mode);
+    if (!target || !mode) return [];
+    return {
+      pipe: `${target.dev}:${target.ino}`,
+      path,
+      reads: (mode & constants.S_IRUSR) !== 0,
+      writes: (mode & constants.S_IWUSR) !== 0,
+    };
+  });
+}
+
+export class PipeReaders {
+  readonly #addon: Addon;
+  readonly #isOutputBlocked: () => boolean;
+  /** For each reader whose writers have gone: what it had left to read, and when that last changed. */
+  readonly #progress = new Map<number, { readonly unread: number; readonly at: number }>();
+  /** Our own stdin, for one. No run writes to these. */
+  #ourPipes: ReadonlySet<string> | undefined;
+
+  constructor(addon: Addon, isOutputBlocked: () => boolean) {
+    this.#addon = addon;
+    this.#isOutputBlocked = isOutputBlocked;
+  }
+
+  /** Those of the candidates that are not to be signalled yet. `orphans` are all of the run's, with the candidates. */
+  stillReading(candidates: readonly number[], orphans: readonly number[]): ReadonlySet<number> {
+    const inputs = new Map(
+      candidates.map((pid) => [pid, this.#inputsOf(pid)] as const).filter(([, ends]) => ends.length > 0),
+    );
+    if (inputs.size === 0) return new Set();
+    const written = new Map(orphans.map((pid) => [pid, this.#pipesWrittenBy(pid)]));
+    const writersOf = (pid: number): readonly number[] =>
+      orphans.filter((other) => other !== pid && inputs.get(pid)?.some(({ pipe }) => written.get(other)?.has(pipe)));
+    const reading = new Set<number>();
+    for (const [pid, ends] of inputs) {
+      const upstream = new Set(writersOf(pid));
+      for (const writer of upstream) for (const next of writersOf(writer)) upstream.add(next);
+      // Processes that talk to each other, or to their own children, would wait for ever.
+      if (upstream.has(pid)) continue;
+      const ending = ends.filter(({ pipe }) => !written.get(pid)?.has(pipe));
+      if (upstream.size > 0 || (ending.length > 0 && !this.#lingers(pid, ending))) reading.add(pid);
+    }
+    return reading;
+  }
+
+  #inputsOf(pid: number): readonly PipeEnd[] {
+    const ends = this.#asOwnerOf(pid, () => pipeEndsOf(pid)).filter(({ reads }) => reads);
+    if (ends.length === 0) return ends;
+    const ours = (this.#ourPipes ??= new Set(pipeEndsOf(process.pid).map(({ pipe }) => pipe)));
+    return ends.filter(({ pipe }) => !ours.has(pipe));
+  }
+
+  #pipesWrittenBy(root: number): ReadonlySet<string> {
+    const ends = withDescendants([root]).flatMap((pid) => this.#asOwnerOf(pid, () => pipeEndsOf(pid)));
+    return new Set(ends.filter(({ writes }) => writes).map(({ pipe }) => pipe));
+  }
+
+  #lingers(pid: number, ends: readonly PipeEnd[]): boolean {
+    const now = monotonicNow();
+    const unreadIn = ({ path }: PipeEnd): number =>
+      attempt(() => withFile(path, constants.O_RDONLY | constants.O_NONBLOCK, (fd) => this.#addon.unreadBytes(fd))) ??
+      0;
+    const unread = this.#asOwnerOf(pid, () => ends.reduce((sum, end) => sum + unreadIn(end), 0));
+    const last = this.#progress.get(pid);
+    if (last?.unread === unread && !this.#isOutputBlocked()) return now - last.at >= LINGER_MS;
+    this.#progress.set(pid, { unread, at: now });
+    return false;
+  }
+
+  #asOwnerOf<T>(pid: number, look: () => T): T {
+    const owner = process.geteuid?.() === 0 ? attempt(() => statSync(`/proc/${pid}`)) : undefined;
+    if (!owner || owner.uid === 0) return look();
+    this.#addon.accessFilesAs(owner.uid, owner.gid);
+    try {
+      return look();
+    } finally {
+      this.#addon.accessFilesAs(0, process.getegid?.() ?? 0);
+    }
+  }
+}

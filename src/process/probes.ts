@@ -1,0 +1,18 @@
+// Gathers what the runtime can ask about the machine. Each part is loaded when it is first needed.
+import type { Plan } from '../config/plan.ts';
+import type { Probes } from '../runtime/ports.ts';
+import type * as Capacity from './capacity.ts';
+import { heartbeatOf } from './heartbeat.ts';
+import type * as Inspect from './inspect.ts';
+import { memorySampler } from './memory-sampler.ts';
+import type * as WaitFor from './wait-for.ts';
+
+export function openProbes(plan: Plan, tmpfsBytes: () => number): Probes {
+  return {
+    heartbeatOf,
+    sampleMemory: memorySampler(plan, tmpfsBytes),
+    inspect: (pid) => (require('./inspect.ts') as typeof Inspect).inspect(pid),
+    findDown: (targets, done) => (require('./wait-for.ts') as typeof WaitFor).findDown(targets, done),
+    shortageFor: (counts, present) => (require('./capacity.ts') as typeof Capacity).shortageFor(plan, counts, present),
+  };
+}

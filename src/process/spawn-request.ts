@@ -1,0 +1,76 @@
+// Writes a `struct spawn_request`, which native/common/spawn.h describes.
+import type { Variables } from '../core/protocol.ts';
+import type { Bytes } from '../system/launch.ts';
+import { type Command, candidatePaths, withoutVariables } from './command.ts';
+
+const [NEW_SESSION, NULL_STDIN, CHANGE_USER] = [1, 2, 4];
+const TERMINAL_AT = 16;
+const STEP_SIZE = 1 << 12;
+const STEPS = ['exec', 'directory', 'user', 'keeper'] as const;
+// Our own variables are few and short.
+const ROOM_FOR_VARIABLES = 256;
+
+export interface Wiring {
+  readonly newSession?: boolean;
+  readonly nullStdin?: boolean;
+  /** -1 keeps ours. */
+  readonly outputs?: readonly [number, number];
+  /** Up to four descriptors that stay open under their own numbers. */
+  readonly passed?: readonly number[];
+}
+
+/** Prepared once, so that a restart only has to fill in its variables. */
+export class SpawnRequest {
+  readonly #buffer: Buffer;
+  readonly #fixedSize: number;
+
+  /** `variableNames` are those that `with` will be given. */
+  constructor(command: Command, wiring: Wiring, variableNames: readonly string[] = []) {
+    const { directory, umask, account } = command;
+    const { newSession, nullStdin, outputs = [-1, -1], passed = [] } = wiring;
+    const user = account?.isOurOwn ? null : account;
+    const paths = candidatePaths(command);
+    const groups = user?.groups ?? [];
+    const header = [
+      0,
+      (newSession ? NEW_SESSION : 0) | (nullStdin ? NULL_STDIN : 0) | (user ? CHANGE_USER : 0),
+      ...outputs,
+      -1,
+      ...[0, 1, 2, 3].map((index) => passed[index] ?? -1),
+      umask ?? -1,
+      user?.uid ?? 0,
+      user?.gid ?? 0,
+      groups.length,
+      paths.length,
+      command.arguments.length,
+    ];
+    const numbers = Buffer.from(Int32Array.from(header.concat(groups)).buffer);
+    const strings: readonly Bytes[] = paths.concat(
+      command.arguments,
+      withoutVariables(command.environment, variableNames),
+    );
+    const text = Buffer.from(`\0${strings.join('\0')}\0`, 'latin1');
+    const parts = [numbers, Buffer.from(directory ?? ''), text];
+    this.#fixedSize = parts.reduce((sum, { length }) => sum + length, 0);
+    this.#buffer = Buffer.concat(parts, this.#fixedSize + ROOM_FOR_VARIABLES);
+  }
+
+  /** Valid until the next call. `terminal` is the descriptor through which the process takes the terminal. */
+  with(variables: Variables, terminal: number = -1): Buffer {
+    let text = '';
+    for (const name in variables) text += `${name}=${variables[name]}\0`;
+    const size = this.#fixedSize + this.#buffer.write(text, this.#fixedSize, 'latin1');
+    this.#buffer.writeInt32LE(size, 0);
+    this.#buffer.writeInt32LE(terminal, TERMINAL_AT);
+    return this.#buffer.subarray(0, size);
+  }
+}
+
+/** Splits the negative result of a request. `errno` is negative too. */
+export function failureOf(result: number): { readonly step: (typeof STEPS)[number]; readonly errno: number } {
+  return { step: STEPS[Math.floor(-result / STEP_SIZE)] ?? 'exec', errno: result % STEP_SIZE };
+}
+
+export function keeperFailure(negativeErrno: number): number {
+  return negativeErrno - STEPS.indexOf('keeper') * STEP_SIZE;
+}
