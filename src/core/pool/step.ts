@@ -60,12 +60,14 @@ function handleForInstance(pool: PoolTransition, event: Addressed<InstanceEvent>
 /** Each part looks at the instances only when it has something to do, so a restart costs the same in any pool. */
 function reconcile(pool: PoolTransition): void {
   const { state } = pool;
-  do {
+  // A slot that is freed can give a waiting recycle its turn.
+  for (let isSettled = false; !isSettled; ) {
     const finished = pool.justFinished.splice(0);
     for (const slot of finished) onInstanceFinished(pool, slot);
     if (state.isStarting && !state.stop) startByPriority(pool);
     if (state.tasks.length + state.requests.length + state.overlaps > 0 || state.timers.tasks) advanceTasks(pool);
     removeDeparted(pool, finished);
-  } while (pool.justFinished.length > 0);
+    isSettled = finished.length + pool.justFinished.length === 0;
+  }
   if (state.stop) advanceStop(pool, state.stop);
 }
