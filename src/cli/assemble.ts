@@ -69,8 +69,10 @@ export async function assemble(
       const members = withMemory ? (slot?.members() ?? []) : [];
       return { pid: slot?.pid ?? null, memoryBytes: members.length > 0 ? memoryOfRun(members) : null };
     });
+  const names = plan.programs.map(({ name }) => name);
   const metrics =
-    settings.listen && (await (require('../http/server.ts') as typeof Http).serve(settings.listen, status, warn));
+    settings.listen &&
+    (await (require('../http/server.ts') as typeof Http).serve(settings.listen, names, status, warn));
   const answer = (): Answer => ({ status: status(), stateDir: archive.directory });
   const socket = typeof addon === 'string' ? null : answerOn(addon, answer, warn);
   const terminal = !streams.pipeStdout || !streams.pipeStderr;

@@ -1,6 +1,9 @@
 import { Counter, Gauge, Histogram, Registry } from 'prom-client';
-import { isHang, type Outcome, type RunRecord } from '../core/instance/state.ts';
-import { STATE_NAMES, type Status } from '../report/status.ts';
+import { isHang, isRecycle, type Outcome, RECYCLE_CAUSES, type RunRecord } from '../core/instance/state.ts';
+import { DETAILS, STATE_NAMES, type Status } from '../report/status.ts';
+import { cgroupMemoryLimit } from '../system/cgroup.ts';
+
+declare const RUNAGAIN_VERSION: string;
 
 const OUTCOMES: readonly Outcome[] = ['clean', 'failed', 'recycled'];
 const DURATION_BUCKETS = [0.1, 1, 5, 15, 60, 300, 900, 3600, 21_600, 86_400];
@@ -23,12 +26,33 @@ export class Metrics {
   );
   readonly #state = new Gauge(this.#about('state', '1 for the state that the supervisor is in.', 'state'));
   readonly #ready = new Gauge(this.#about('ready', '1 while /readyz answers 200.'));
+  readonly #build = new Gauge(this.#about('build_info', 'Always 1. The label is the version of runagain.', 'version'));
+  readonly #instances = new Gauge(this.#about('instances', 'Instances, by what they are doing.', 'program', 'detail'));
+  readonly #programRuns = new Counter(
+    this.#about('program_runs_total', 'Runs that have ended, for each program.', 'program', 'outcome'),
+  );
+  readonly #recycles = new Counter(this.#about('recycles_total', 'Runs that were recycled.', 'program', 'cause'));
+  readonly #oomKills = new Counter(
+    this.#about('oom_kills_total', 'Runs that the kernel killed for want of memory.', 'program'),
+  );
+  readonly #memory = new Gauge(this.#about('memory_bytes', "The memory of a program's current runs.", 'program'));
+  readonly #memoryLimit = new Gauge(
+    this.#about('memory_limit_bytes', "The container's memory limit; absent if it has none."),
+  );
+  readonly #programs: readonly string[];
 
-  constructor() {
+  constructor(programs: readonly string[]) {
+    this.#programs = programs;
+    this.#build.set({ version: RUNAGAIN_VERSION }, 1);
     // A series that begins at 1 would hide the first failure from increase().
     for (const outcome of OUTCOMES) {
       this.#runs.inc({ outcome }, 0);
       this.#durations.zero({ outcome });
+    }
+    for (const program of programs) {
+      for (const outcome of OUTCOMES) this.#programRuns.inc({ program, outcome }, 0);
+      for (const cause of RECYCLE_CAUSES) this.#recycles.inc({ program, cause }, 0);
+      this.#oomKills.inc({ program }, 0);
     }
   }
 
@@ -36,8 +60,12 @@ export class Metrics {
     return this.#registry.contentType;
   }
 
-  readonly count = ({ outcome, exitCode, startedAt, durationMs, cause }: RunRecord): void => {
+  readonly count = (record: RunRecord): void => {
+    const { program = this.#programs[0], outcome, exitCode, startedAt, durationMs, cause } = record;
     this.#runs.inc({ outcome });
+    this.#programRuns.inc({ program, outcome });
+    if (outcome === 'recycled' && isRecycle(cause)) this.#recycles.inc({ program, cause });
+    if (cause === 'oom') this.#oomKills.inc({ program });
     if (isHang(cause)) this.#hangs.inc();
     this.#durations.observe({ outcome }, durationMs / 1000);
     this.#lastCode.set(exitCode ?? 0);
@@ -50,6 +78,17 @@ export class Metrics {
     this.#inARow.set(status.consecutiveFailures);
     this.#ready.set(Number(status.ready));
     for (const state of STATE_NAMES) this.#state.set({ state }, Number(state === status.state));
+    for (const program of this.#programs) {
+      this.#memory.set({ program }, 0);
+      for (const detail of DETAILS) this.#instances.set({ program, detail }, 0);
+    }
+    for (const { program, detail, memoryBytes } of status.instances) {
+      this.#instances.inc({ program, detail });
+      this.#memory.inc({ program }, memoryBytes ?? 0);
+    }
+    const limit = cgroupMemoryLimit();
+    if (limit === undefined) this.#memoryLimit.remove();
+    else this.#memoryLimit.set(limit);
     return this.#registry.metrics();
   }
 

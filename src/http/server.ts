@@ -12,17 +12,22 @@ const TEXT = 'text/plain; charset=utf-8';
 
 type Reply = readonly [code: number, contentType: string, body: string];
 
-async function replyTo({ method, url = '' }: IncomingMessage, status: Status, metrics: Metrics): Promise<Reply> {
+/** Measuring memory reads /proc for every run, which a probe should not pay for. */
+type GetStatus = (withMemory: boolean) => Status;
+
+async function replyTo({ method, url = '' }: IncomingMessage, status: GetStatus, metrics: Metrics): Promise<Reply> {
   if (method !== 'GET' && method !== 'HEAD') return [405, TEXT, 'only GET and HEAD are served\n'];
   switch (url.replace(/\?.*/s, '')) {
     case '/livez':
       return [200, TEXT, 'ok\n'];
-    case '/readyz':
-      return status.ready ? [200, TEXT, 'ok\n'] : [503, TEXT, `not ready: ${status.state}\n`];
+    case '/readyz': {
+      const { ready, state } = status(false);
+      return ready ? [200, TEXT, 'ok\n'] : [503, TEXT, `not ready: ${state}\n`];
+    }
     case '/status':
-      return [200, 'application/json', `${JSON.stringify(status)}\n`];
+      return [200, 'application/json', `${JSON.stringify(status(true))}\n`];
     case '/metrics':
-      return [200, metrics.contentType, await metrics.render(status)];
+      return [200, metrics.contentType, await metrics.render(status(true))];
     default:
       return [404, TEXT, 'not found: try /livez, /readyz, /status or /metrics\n'];
   }
@@ -43,12 +48,17 @@ function admit(clients: Set<Socket>, socket: Socket): void {
   });
 }
 
-export async function serve(where: Address, status: () => Status, warn: Warn): Promise<Metrics> {
-  const metrics = new Metrics();
+export async function serve(
+  where: Address,
+  programs: readonly string[],
+  status: GetStatus,
+  warn: Warn,
+): Promise<Metrics> {
+  const metrics = new Metrics(programs);
   const clients = new Set<Socket>();
   const served = new WeakSet<Socket>();
   const respond = async (request: IncomingMessage, response: ServerResponse): Promise<void> => {
-    const [code, contentType, body] = await replyTo(request, status(), metrics);
+    const [code, contentType, body] = await replyTo(request, status, metrics);
     const allow = code === 405 ? { allow: 'GET, HEAD' } : {};
     response.writeHead(code, {
       'content-type': contentType,

@@ -56,6 +56,33 @@ test('it serves status and metrics, and nothing of the arguments, environment or
   expect(codes.map(({ code }) => code)).toEqual([200, 503, 404, 405]);
 });
 
+test('the metrics of each program start at 0, and count its instances, runs, recycles and memory', async () => {
+  const { worker, get } = await serving('--instances 2 --restart-on HUP', IDLE);
+  const metrics = async () => (await get('/metrics')).body.split('\n');
+  await worker.until(() => worker.lines.length === 2);
+  expect(await metrics()).toEqual(
+    expect.arrayContaining([
+      expect.stringMatching(/^runagain_build_info\{version="\d+\.\d+\.\d+"\} 1$/),
+      'runagain_instances{program="main",detail="running"} 2',
+      'runagain_instances{program="main",detail="paused"} 0',
+      'runagain_program_runs_total{program="main",outcome="failed"} 0',
+      'runagain_recycles_total{program="main",cause="restart-on"} 0',
+      'runagain_oom_kills_total{program="main"} 0',
+      expect.stringMatching(/^runagain_memory_bytes\{program="main"\} [1-9]\d{4,}$/),
+    ]),
+  );
+  await worker.signal('SIGHUP');
+  await worker.logged('run.ended', 2);
+  expect(await metrics()).toEqual(
+    expect.arrayContaining([
+      'runagain_program_runs_total{program="main",outcome="recycled"} 2',
+      'runagain_recycles_total{program="main",cause="restart-on"} 2',
+      'runagain_recycles_total{program="main",cause="max-memory"} 0',
+      'runagain_runs_total{outcome="recycled"} 2',
+    ]),
+  );
+});
+
 test('readiness does not flap across clean restarts, and ends with a stop', async () => {
   const { worker, get } = await serving(
     '--min-uptime 0 --restart-delay 2ms',

@@ -1,7 +1,7 @@
 import type { Settings } from '../../config/options.ts';
 
 export type Outcome = 'clean' | 'failed' | 'recycled';
-const RECYCLE_CAUSES = ['max-lifetime', 'max-memory', 'restart-on', 'restart', 'pause', 'scale'] as const;
+export const RECYCLE_CAUSES = ['max-lifetime', 'max-memory', 'restart-on', 'restart', 'pause', 'scale'] as const;
 export type RecycleCause = (typeof RECYCLE_CAUSES)[number];
 export type HangCause = 'timeout' | 'heartbeat-timeout' | 'silence-timeout' | 'health-cmd';
 /** Why a run ended, where the command did not end by itself. */
