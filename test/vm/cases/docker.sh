@@ -2,10 +2,20 @@
 # shellcheck disable=SC2034  # lab/box.sh reads OUTER
 # Docker Engine. Each container takes seconds to start, so each case asks several things of one.
 
+# has_started LOG PATTERN: about the latest background job.
+has_started() {
+  kill -0 $! || fail "$(cat "$1")"
+  grep -q "$2" "$1"
+}
+
 start_docker() {
   [ ! -S /run/docker.sock ] || return 0
-  dockerd --iptables=false --bridge=none --userland-proxy=false >/run/dockerd.log 2>&1 &
-  eventually dockerd grep -q 'API listen' /run/dockerd.log
+  # Left to start containerd itself, dockerd gives up sooner than a busy host allows.
+  containerd >/run/containerd.log 2>&1 &
+  eventually containerd has_started /run/containerd.log 'successfully booted'
+  dockerd --containerd /run/containerd/containerd.sock --iptables=false --bridge=none --userland-proxy=false \
+    >/run/dockerd.log 2>&1 &
+  eventually dockerd has_started /run/dockerd.log 'API listen'
   docker import /busybox.tar busybox >/dev/null
 }
 
