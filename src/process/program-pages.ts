@@ -2,8 +2,8 @@
 // nothing to keep. So we unmap them whenever a run has just started. They come back from the page cache when needed.
 import { readFileSync } from 'node:fs';
 import type { Addon } from '../system/addon.ts';
-import { cgroupMemoryLimit } from '../system/cgroup.ts';
 import { attempt } from '../system/errors.ts';
+import { oomDefence } from './oom-score.ts';
 
 /** The next restart pays for mapping the pages again, so quick restarts share one unmapping. */
 const AT_MOST_EVERY_MS = 500;
@@ -23,7 +23,7 @@ export function programMappings(smaps: string): readonly Mapping[] {
     .filter(({ address, length }) => length >= LARGE_BYTES && Number.isSafeInteger(address + length));
 }
 
-/** Returns what to call at each start. With no memory limit, it does nothing. */
+/** Returns what to call at each start. It acts only where the runs' score cannot be raised. */
 export function programPageShedder(addon: Addon): () => void {
   let mappings: readonly Mapping[] | undefined;
   let timer: NodeJS.Timeout | undefined;
@@ -34,8 +34,8 @@ export function programPageShedder(addon: Addon): () => void {
     mappings ??= programMappings(attempt(() => readFileSync('/proc/self/smaps', 'latin1')) ?? '');
     for (const { address, length } of mappings) addon.unmapPages(address, length);
   };
-  if (cgroupMemoryLimit() === undefined) return () => {};
   return () => {
+    if (oomDefence().kind !== 'shrink') return;
     timer ??= setTimeout(shed, Math.max(0, notBefore - process.uptime() * 1000)).unref();
   };
 }

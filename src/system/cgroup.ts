@@ -104,3 +104,8 @@ export function cgroupOomCounter(root: string = '/'): { path: string; announcesC
   const name = version === 2 ? 'memory.events' : 'memory.oom_control';
   return { path: posix.join(own, name), announcesChanges: version === 2 };
 }
+
+/** Whether an OOM kill takes every process of our cgroup, as Kubernetes arranges on version 2. */
+export function cgroupDiesTogether(root: string = '/'): boolean {
+  return hierarchyOf(root, 'memory').directories.some((directory) => Number(read(directory, 'memory.oom.group')) === 1);
+}

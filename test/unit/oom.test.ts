@@ -1,5 +1,6 @@
 import { afterEach, beforeEach, describe, expect, test, vi } from 'vitest';
 import { OomWatch } from '../../src/process/oom.ts';
+import { chooseOomDefence, type OomDefence } from '../../src/process/oom-score.ts';
 import { cgroupTree, v1, v2, writeFiles } from '../support/file-tree.ts';
 
 beforeEach(() => {
@@ -77,4 +78,20 @@ test('with no cgroup, nothing is explained and no timer is set', () => {
   watch.beforeRun();
   expect(watch.explains(137)).toBeNull();
   expect(vi.getTimerCount()).toBe(0);
+});
+
+test.each<[string, number | 'max', number, number, OomDefence]>([
+  ['Docker', 256, 0, 0, { kind: 'raise', score: 219 }],
+  ['a large limit', 8192, 0, 0, { kind: 'raise', score: 7 }],
+  ['a Guaranteed pod', 256, -997, 0, { kind: 'raise', score: -778 }],
+  ['a Burstable pod', 256, 985, 0, { kind: 'shrink' }],
+  ['a limit no larger than runagain', 48, 0, 0, { kind: 'shrink' }],
+  ['a cgroup that dies together', 256, 0, 1, { kind: 'none' }],
+  ['a container that may not be killed', 256, -1000, 0, { kind: 'none' }],
+  ['no limit', 'max', 0, 0, { kind: 'none' }],
+])('the defence against the OOM killer, for %s', (_name, mebibytes, score, together, defence) => {
+  const limit = mebibytes === 'max' ? 'max' : mebibytes * 2 ** 20;
+  const root = cgroupTree('0::/', v2(), { 'memory.max': limit, 'memory.oom.group': together });
+  writeFiles(root, { 'proc/self/oom_score_adj': score });
+  expect(chooseOomDefence(root)).toEqual(defence);
 });

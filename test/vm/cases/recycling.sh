@@ -34,7 +34,7 @@ lowers_the_mark() {
   limit_memory 96
   STDOUT=/dev/null READ_ONLY=1 start runagain --max-memory 90% --log-max-size 32Mi -- worker jobs 256 25 65536
   expect_recycles 2
-  expect_equal 'Notes that the mark was lowered' "$(count '"event":"memory.lowered"')" 1
+  expect_equal 'Notes that the mark was lowered' "$(count '"event":"memory.markLowered"')" 1
 }
 check 'the mark is lowered, once in words, where large logs on tmpfs need the room' lowers_the_mark
 
