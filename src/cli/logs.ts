@@ -39,9 +39,11 @@ function describeRun(catalog: Catalog, run: number): readonly string[] {
   const { status, stored } = catalog;
   const record = catalog.recordOf(run);
   if (!record) {
-    const current = [...status.instances, status].find((each) => each.run === run)?.runStartedAt;
-    const startedAt = stored?.pool?.running.find((each) => each.run === run)?.startedAt ?? current;
-    return [startedAt ?? '', '', status.live ? 'running' : '?'];
+    // A large pool saves seldom, so a run may have ended with no record yet.
+    const current = (catalog.isPool ? status.instances : [status]).find((each) => each.run === run)?.runStartedAt;
+    const saved = stored?.pool?.running.find((each) => each.run === run)?.startedAt;
+    const isGoing = !catalog.isPool || Boolean(current) || (stored?.pool?.overlap === true && saved !== undefined);
+    return [current ?? saved ?? '', '', status.live && isGoing ? 'running' : '?'];
   }
   const { startedAt, durationMs, outcome, exitCode } = record;
   const detail = outcome === 'unknown' ? '' : summarizeEnd(fromPublic({ ...record, outcome }));

@@ -28,7 +28,12 @@ export class Catalog {
     this.status = { ...status, instances: status.instances ?? [] };
     this.stored = reading.kind === 'stored' ? reading.stored : null;
     this.#target = target;
-    this.#records = [...(this.stored?.kept ?? []), ...status.recentRuns];
+    const kept = this.stored?.kept ?? [];
+    const saved = new Set(kept.map(({ run }) => run));
+    const unsaved = this.status.instances.flatMap(({ lastRun }) =>
+      lastRun && !saved.has(lastRun.run) ? [lastRun] : [],
+    );
+    this.#records = [...kept, ...unsaved, ...status.recentRuns];
     this.logs = logs.filter((run) => this.covers(run));
     this.isPool = this.stored ? this.stored.pool !== undefined : logs.at(-1)?.program !== undefined;
 
@@ -64,7 +69,7 @@ export class Catalog {
     if (!lastFailure || this.covers(lastFailure)) return lastFailure ?? undefined;
     const lasts = new Set(this.stored?.pool?.streaks.map(({ last }) => last));
     const failures = this.#records.filter((run) => run.outcome === 'failed' && this.covers(run));
-    return failures.findLast(({ run }) => lasts.has(run)) ?? failures.findLast(({ cause }) => cause !== 'stop');
+    return failures.findLast(({ run, cause }) => lasts.has(run) || cause !== 'stop');
   }
 
   /** Where to begin following: each instance's latest log, and any other whose run is still going. */
