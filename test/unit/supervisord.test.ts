@@ -127,6 +127,17 @@ command=%(ENV_OWN)s %(ENV_SHARED)s\ndirectory=/srv/%(ENV_HIDDEN)s\nuser=%(ENV_HI
   expect(explainPlan(plan, [])).not.toContain('SECRET');
 });
 
+test('nor is the directory of a file that was included by way of a variable', () => {
+  const files: Record<string, string> = {
+    main: '[include]\nfiles=/%(ENV_HIDDEN)s/*',
+    '/SECRET/a': '[program:a]\ncommand=%(here)s/job\ndirectory=%(here)s\nuser=x\nodd=1',
+  };
+  const machine: Partial<Machine> = { glob: () => ['/SECRET/a'], readFile: (path) => Buffer.from(files[path] ?? '') };
+  const { plan, warnings } = planOf({ words: ['--config', 'main'], variables, machine });
+  expect(plan.programs[0]?.conceal('/SECRET/job in /SECRET')).toBe('%(here)s/job in %(here)s');
+  expect(warnings).toEqual([expect.stringMatching(/^…\/a:5 /)]);
+});
+
 test('no file crashes the reader', () => {
   const lines =
     '[DEFAULT] [supervisord] [group:g] [program:] [include] command= environment= user= programs= numprocs=';

@@ -3,6 +3,7 @@ import { toBytes, toText } from '../bytes.ts';
 import { LARGEST_FILE } from '../limits.ts';
 import { nearest } from '../nearest.ts';
 import { BadValue, quote } from '../raw-setting.ts';
+import type { Entry } from './ini.ts';
 
 export interface Scope {
   /** `here`, `program_name` and their like. */
@@ -50,13 +51,14 @@ export function expandBytes(template: string, scope: Scope): string {
   });
 }
 
-export function expand({ text, here }: { readonly text: string; readonly here: string }, scope: Scope): string {
-  return expandBytes(toBytes(text), { ...scope, names: { ...scope.names, here: toBytes(here) } });
+export function expand({ text, source }: Entry, scope: Scope): string {
+  return expandBytes(toBytes(text), { ...scope, names: { ...scope.names, here: toBytes(source.here) } });
 }
 
-/** A scope in which each variable stands for itself, so that the result can be shown. */
-export function concealing(scope: Scope): Scope {
-  return { ...scope, variable: (name) => `%(ENV_${name})s` };
+/** For showing: whatever came from a variable stands for itself. */
+export function expandConcealed(entry: Entry, scope: Scope): string {
+  const source = entry.source.isHereSecret ? { ...entry.source, here: '%(here)s' } : entry.source;
+  return expand({ ...entry, source }, { ...scope, variable: (name) => `%(ENV_${name})s` });
 }
 
 export function withVariables(scope: Scope, variables: ReadonlyMap<string, string>): Scope {

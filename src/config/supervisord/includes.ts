@@ -4,7 +4,7 @@ import { textOfFile } from '../decode.ts';
 import { LARGEST_FILE } from '../limits.ts';
 import type { Machine } from '../machine.ts';
 import type { Findings } from '../raw-setting.ts';
-import { concealing, expand, type Scope } from './expand.ts';
+import { expand, expandConcealed, type Scope } from './expand.ts';
 import { readIni, type Sections } from './ini.ts';
 import { reading, SectionReader } from './section.ts';
 
@@ -29,13 +29,13 @@ export function readIncludes(
 
   const paths: string[] = [];
   for (const pattern of patterns) {
-    paths.push(...machine.glob(pattern, entry.here, MOST_FILES + 1).toSorted());
+    paths.push(...machine.glob(pattern, entry.source.here, MOST_FILES + 1).toSorted());
     if (paths.length > MOST_FILES) return findings.problem(entry.where, tooMany);
   }
+  const isHereSecret = entry.text.includes('%(ENV_');
   let size = 0;
   for (const path of paths) {
-    // A directory that came from a variable is not shown.
-    const name = entry.text.includes('%(ENV_') ? path.replace(/.*\//s, '…/') : path;
+    const name = isHereSecret ? path.replace(/.*\//s, '…/') : path;
     const bytes = machine.readFile(path, LARGEST_FILE + 1);
     if (typeof bytes === 'string') {
       findings.problem(entry.where, `cannot read ${name}: ${bytes}. Check its permissions`);
@@ -45,14 +45,19 @@ export function readIncludes(
     if (size > MOST_BYTES)
       return findings.problem(entry.where, 'the included files hold over 4 MiB. Use a narrower pattern');
     const before = sections.get('include')?.entries.get('files');
-    readIni(textOfFile(name, bytes, findings) ?? '', { name, here: machine.directoryOf(path) }, sections, findings);
+    readIni(
+      textOfFile(name, bytes, findings) ?? '',
+      { name, here: machine.directoryOf(path), isHereSecret },
+      sections,
+      findings,
+    );
     const nested = sections.get('include')?.entries.get('files');
     if (nested && nested !== before && nested.text !== entry.text) {
       findings.warning(nested.where, 'an included file cannot include others, here or under supervisord. Ignored');
     }
   }
   if (patterns.length === 0 || paths.length > 0) return undefined;
-  return `Nothing matches ${toText(expand(entry, concealing(scope)))
+  return `Nothing matches ${toText(expandConcealed(entry, scope))
     .trim()
     .replace(/\s+/g, ' ')
     .slice(0, 200)}, at ${entry.where}`;

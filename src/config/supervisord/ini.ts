@@ -7,13 +7,15 @@ export interface Source {
   readonly name: string;
   /** Its directory, for `%(here)s`. */
   readonly here: string;
+  /** It was included by way of a variable, so its directory must not be shown. */
+  readonly isHereSecret?: boolean;
 }
 
 export interface Entry {
   readonly key: string;
   /** File, line and key. */
   readonly where: string;
-  readonly here: string;
+  readonly source: Source;
   text: string;
 }
 
@@ -31,7 +33,7 @@ export function isSupervisordFile(text: string): boolean {
 }
 
 /** Adds to the sections: one that is repeated merges with the first, and the last value of a key wins. */
-export function readIni(text: string, { name, here }: Source, sections: Sections, findings: Findings): void {
+export function readIni(text: string, source: Source, sections: Sections, findings: Findings): void {
   let section: Section | undefined;
   let entry: Entry | undefined;
   let entryIndent = 0;
@@ -42,7 +44,7 @@ export function readIni(text: string, { name, here }: Source, sections: Sections
     if (line.trim() === '') lineEnds += '\n';
     if (content === '') continue;
 
-    const where = `${name}:${index + 1}`;
+    const where = `${source.name}:${index + 1}`;
     const indent = line.search(/\S/);
     const header = /^\[(.+)\]/s.exec(content)?.[1];
     const delimiter = content.search(/[=:]/);
@@ -64,7 +66,7 @@ export function readIni(text: string, { name, here }: Source, sections: Sections
       );
     } else {
       const key = content.slice(0, delimiter).trim().toLowerCase();
-      entry = { key, where: `${where} (${key.slice(0, 40)})`, here, text: content.slice(delimiter + 1).trim() };
+      entry = { key, where: `${where} (${key.slice(0, 40)})`, source, text: content.slice(delimiter + 1).trim() };
       section.entries.set(key, entry);
       entryIndent = indent;
     }

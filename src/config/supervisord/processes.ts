@@ -4,7 +4,7 @@ import type { Recipe } from '../program.ts';
 import { BadValue } from '../raw-setting.ts';
 import { NO_BREAK_SPACE, splitWords, type Word } from '../words.ts';
 import { parseEnvironment } from './environment.ts';
-import { concealing, expand, type Scope, withVariables } from './expand.ts';
+import { expand, expandConcealed, type Scope, withVariables } from './expand.ts';
 import type { Entry } from './ini.ts';
 import { reading, type SectionReader } from './section.ts';
 
@@ -33,7 +33,7 @@ function wordsOf(entry: Entry, scope: Scope): readonly Word[] {
 
 /** The first word up to any space, even a quoted one: a variable may hold the quote that closes it. */
 function firstWordOf(entry: Entry, scope: Scope): string {
-  return toText(/[^ \t\n]+/.exec(expand(entry, concealing(scope)))?.[0] ?? '').replace(/["']/g, '');
+  return toText(/[^ \t\n]+/.exec(expandConcealed(entry, scope))?.[0] ?? '').replace(/["']/g, '');
 }
 
 function doubtAbout(words: readonly Word[]): string | undefined {
@@ -59,30 +59,30 @@ export function processOf(
     : new Map<string, string>();
   const scope = withVariables(outer, own);
   const words = wordsOf(command, scope);
-  const nameIn = (within: Scope): string => (name ? expanded(name, within) : String(scope.names.program_name));
-  const directoryIn = (within: Scope): string => (directoryEntry ? toText(expanded(directoryEntry, within)) : '');
+  const programName = String(scope.names.program_name);
   const variables = new Map([
     ['SUPERVISOR_ENABLED', '1'],
-    ['SUPERVISOR_PROCESS_NAME', nameIn(scope)],
+    ['SUPERVISOR_PROCESS_NAME', name ? expanded(name, scope) : programName],
     ['SUPERVISOR_GROUP_NAME', String(scope.names.group_name)],
     ...shared,
     ...own,
   ]);
 
   const program = toText(words[0]?.text ?? '');
-  const isProgramPlain = !command.text.includes('%(ENV_') || program === firstWordOf(command, scope);
+  const isProgramPlain =
+    expandConcealed(command, scope) === expand(command, scope) || program === firstWordOf(command, scope);
   const shownProgram = isProgramPlain ? null : firstWordOf(command, scope);
-  const directory = directoryIn(scope);
+  const directory = directoryEntry ? toText(expanded(directoryEntry, scope)) : '';
   const pairs = [
     [program, shownProgram ?? program],
-    [directory, directoryIn(concealing(scope))],
+    [directory, directoryEntry ? toText(expandConcealed(directoryEntry, scope)) : ''],
   ] as const;
   return {
     arguments: words.map(({ text }) => text),
     variables: Array.from(variables, ([key, value]) => `${key}=${value}`),
     directory: directory || null,
     scope,
-    shownName: toText(nameIn(concealing(scope))),
+    shownName: name ? toText(expandConcealed(name, scope)) : programName,
     shownProgram,
     secrets: pairs.filter(([real, shown]) => real !== shown),
     doubt: doubtAbout(words),
