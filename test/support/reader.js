@@ -28,9 +28,14 @@ export class Reader {
     }
   }
 
+  /** All that has been taken so far. */
+  get text() {
+    return Buffer.concat(this.#chunks).toString();
+  }
+
   async takeAll() {
     await until(() => !this.take());
-    return Buffer.concat(this.#chunks).toString();
+    return this.text;
   }
 
   close() {
