@@ -34,7 +34,11 @@ for (const [what, options] of [
 
 for (const [what, end, code] of [
   ['ends with the supervisor', (worker) => worker.stop(), 0],
-  ['can be stopped', (worker) => process.kill(Number(worker.read('pid')), 'SIGTERM'), 143],
+  [
+    'can be stopped',
+    async (worker) => process.kill(Number(await worker.until(() => worker.read('pid'))), 'SIGTERM'),
+    143,
+  ],
 ]) {
   test(`when its terminal has hung up, logs --follow ${what}`, async (context) => {
     const worker = start('--state-dir state', IDLE);
@@ -46,6 +50,17 @@ for (const [what, end, code] of [
     expect(await terminal.exitCode()).toBe(code);
   });
 }
+
+test('Ctrl-C ends logs --follow, also once it has settled down to wait', async (context) => {
+  const worker = start('--state-dir state', `echo ready; ${awaitFile('more')}; echo more; ${IDLE}`);
+  await worker.printed('ready');
+  const terminal = onTerminal(context, 'trap : INT; $R logs --follow --state-dir state', worker);
+  await terminal.printed('ready');
+  worker.write('more');
+  await terminal.printed('more');
+  terminal.child.stdin.write('\x03');
+  expect(await terminal.exitCode()).toBe(130);
+});
 
 test('a terminal that is still there gets its modes back', async (context) => {
   const terminal = onTerminal(context, 'stty -g >before; $R --restart never stty -echo; stty -g >after');

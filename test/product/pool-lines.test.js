@@ -94,3 +94,15 @@ test('log lines say which instance they are about, once', async () => {
   );
   expect(result.stderr).not.toMatch(/"instance":.*"instance":/);
 });
+
+test("redirect_stderr sends one program's stderr to stdout, in order, and leaves another's alone", async () => {
+  const program = (name, extra) => `[program:${name}]\ncommand=sh job ${name}\nautorestart=false\n${extra}\n`;
+  const dir = scratch({
+    job: 'echo $1 one; echo $1 two >&2; echo $1 three',
+    'supervisord.conf': `[supervisord]\n${program('joined', 'redirect_stderr=true')}${program('apart', '')}`,
+  });
+  const result = await shell('exec $R --config supervisord.conf --log-level silent', { dir });
+  const of = (name) => result.lines.filter((line) => line.startsWith(name));
+  expect(of('joined')).toEqual(['joined one', 'joined two', 'joined three']);
+  expect([of('apart'), result.stderr]).toEqual([['apart one', 'apart three'], 'apart two\n']);
+});

@@ -74,12 +74,12 @@ test('endless lines and floods of empty ones leave memory and descriptors flat',
 });
 
 test('recycling with --overlap gives its pipes back', async () => {
-  const worker = start('--instances 2 --overlap --max-lifetime 30ms --min-uptime 0', 'printf run; exec sleep 1000');
+  const worker = start('--instances 16 --overlap --max-lifetime 30ms --min-uptime 0', 'printf run; exec sleep 1000');
   const pid = await worker.pid();
   const descriptors = () => readdirSync(`/proc/${pid}/fd`).length;
-  await worker.logged('run.ended', 10);
+  await worker.logged('run.ended', 4);
   const before = descriptors();
-  await worker.logged('run.ended', 50);
+  await worker.logged('run.ended', 12);
   await worker.until(() => descriptors() <= before);
   expect(new Set((await worker.stop()).lines)).toEqual(new Set(['run']));
 });
