@@ -9,9 +9,11 @@ import { Worker } from 'bullmq';
 import { connect } from './connection.js';
 import { perform } from './job.js';
 
-const { HEARTBEAT_FILE = '/tmp/heartbeat', LOCK_MS = 30_000 } = process.env;
+const { HEARTBEAT_FILE = '/tmp/heartbeat', LOCK_MS = 30_000, RUNAGAIN_INSTANCE } = process.env;
+// In a pool, each instance needs a heartbeat file of its own.
+const heartbeatFile = RUNAGAIN_INSTANCE ? `${HEARTBEAT_FILE}-${RUNAGAIN_INSTANCE}` : HEARTBEAT_FILE;
 
-const beat = () => writeFileSync(HEARTBEAT_FILE, String(Date.now()));
+const beat = () => writeFileSync(heartbeatFile, String(Date.now()));
 let busy = false;
 // A timer that beat during a job too would hide a job that awaits for ever.
 setInterval(() => busy || beat(), 1000);

@@ -31,7 +31,11 @@ require __DIR__ . '/job.php';
 
 $host = getenv('REDIS_HOST') ?: '127.0.0.1';
 $port = str_starts_with($host, '/') ? 0 : (int) (getenv('REDIS_PORT') ?: 6379);
-$transport = new RedisTransport(new Connection(['delete_after_ack' => true], ['host' => $host, 'port' => $port]));
+// In a pool, each instance needs a consumer name and a heartbeat file of its own.
+$instance = getenv('RUNAGAIN_INSTANCE');
+$suffix = $instance === false ? '' : "-$instance";
+$options = ['delete_after_ack' => true, 'consumer' => gethostname() . $suffix];
+$transport = new RedisTransport(new Connection($options, ['host' => $host, 'port' => $port]));
 $redis = new Redis();
 $redis->connect($host, $port);
 
@@ -40,7 +44,7 @@ $events = new EventDispatcher();
 $events->addSubscriber(new StopWorkerOnSigtermSignalListener());
 $events->addSubscriber(new DispatchPcntlSignalListener());
 // The heartbeat: this event comes after each message, and after each poll that found none.
-$events->addListener(WorkerRunningEvent::class, fn () => touch(getenv('HEARTBEAT_FILE') ?: '/tmp/heartbeat'));
+$events->addListener(WorkerRunningEvent::class, fn () => touch((getenv('HEARTBEAT_FILE') ?: '/tmp/heartbeat') . $suffix));
 
 $services = new class (['async' => fn () => $transport]) implements ContainerInterface {
     use ServiceLocatorTrait;

@@ -1,11 +1,6 @@
-import { join } from 'node:path';
 import { describe, expect } from 'vitest';
-import { ROOT } from '../../scripts/root.js';
-import { needs } from '../support/needs.js';
-import { Process, start, test } from '../support/product.js';
-import { startRedis } from '../support/redis.js';
-
-const example = (path) => join(ROOT, 'examples', path);
+import { test } from '../support/product.js';
+import { drain, example, IDS, queueUp, runsThatTook } from '../support/queue-apps.js';
 
 const SYMFONY = {
   name: 'Symfony Messenger',
@@ -28,27 +23,6 @@ function symfonyProbe() {
     (name) => `require "Symfony/Component/${name}/autoload.php";`,
   );
   return `php --ri redis && php --ri pcntl && php -r '${loads.join('')}'`;
-}
-
-const IDS = Array.from({ length: 35 }, (_, index) => String(index + 1));
-
-/** Queues IDS on a Redis of its own. `kinds` makes some of them special, by id. */
-async function queueUp(context, app, kinds = {}) {
-  needs(context, ...app.needs);
-  const redis = await startRedis(context);
-  const env = { REDIS_HOST: redis.socket, HEARTBEAT_FILE: 'heartbeat' };
-  const jobs = IDS.map((id) => (kinds[id] ? `${id}:${kinds[id]}` : id));
-  const sender = await new Process([...app.send, ...jobs], { env }).ended;
-  expect(sender.code, sender.stdout + sender.stderr).toBe(0);
-  return { redis, consume: (options, more) => start(options, app.consume, { env: { ...env, ...more } }) };
-}
-
-const runsThatTook = (consumer, id) =>
-  [...consumer.stdout.matchAll(new RegExp(`^run (\\d+) took job ${id}$`, 'gm'))].map((match) => Number(match[1]));
-
-async function drain(consumer, redis) {
-  await consumer.until(() => new Set(redis.list('done')).size === IDS.length);
-  await consumer.stop();
 }
 
 test('Symfony Messenger: --limit recycles the consumer with no pause', async (context) => {
@@ -82,6 +56,15 @@ describe.each([SYMFONY, BULLMQ])('$name', (app) => {
     expect(later).toBeGreaterThan(hung);
     expect(consumer.runs[hung - 1]).toMatchObject({ outcome: 'failed', exitCode: 124, signal: 'SIGKILL' });
     expect(consumer.runs[hung - 1].msg).toMatch(/heartbeat/);
+  });
+
+  test('in a pool, the others drain the queue while one hangs, and no other job is done twice', async (context) => {
+    const { redis, consume } = await queueUp(context, app, { 15: 'hang' });
+    const watch = '--heartbeat-file heartbeat-$(RUNAGAIN_INSTANCE) --heartbeat-timeout 10s --stop-timeout 500ms';
+    const pool = consume(`--instances 3 ${watch} --backoff 10ms`, { LOCK_MS: '5000' });
+    await drain(pool, redis);
+    expect([redis.list('done').at(-1), redis.list('done').length]).toEqual(['15', IDS.length]);
+    expect(pool.runs.filter(({ exitCode }) => exitCode === 124)).toHaveLength(1);
   });
 
   test('SIGTERM lets the job in hand finish, and the next container does the rest', async (context) => {

@@ -18,3 +18,8 @@ test('every command line in docs/recipes.md passes runagain check', async () => 
     }
   }
 });
+
+test('the Laravel file in docs/recipes.md is the one that is tested', () => {
+  const example = readFileSync(join(ROOT, 'examples/laravel/runagain.yaml'), 'utf8');
+  expect(readFileSync(join(ROOT, 'docs/recipes.md'), 'utf8')).toContain(`\`\`\`yaml\n${example}\`\`\``);
+});
