@@ -23,7 +23,7 @@ export const ALLOWED = new Set(
   sigprocmask sigtimedwait sigwaitinfo snprintf socket socketpair splice stpcpy strchr strchrnul strcmp strcpy strcspn
   strdup strerror strlen strncmp strncpy strndup strnlen strrchr strspn strstr syscall sysconf tcgetattr tcgetpgrp
   tcgetsid tcsetattr tcsetpgrp tee timerfd_create timerfd_settime umask unlink usleep vfork vmsplice vsnprintf wait4
-  waitid waitpid write writev strtol`.split(/\s+/),
+  waitid waitpid write writev`.split(/\s+/),
 );
 
 const FROM_NODE = /^(napi|uv)_/;

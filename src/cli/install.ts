@@ -19,12 +19,13 @@ export function execute(context: Context): Promise<number> {
     .argument('<DIR>')
     .option('--standalone', 'Add Node, for an image that has none')
     .addHelpText('after', EXAMPLE);
-  return perform(command, context, EXIT_OWN_FAULT, () => {
+  return perform(command, context, EXIT_OWN_FAULT, async () => {
     const { addon, library } = context;
     const [directory = ''] = command.args;
     if (directory === '') throw new Refusal('DIR is empty. Give a directory, such as /opt/runagain');
     try {
-      print(1, `${install(directory, library, typeof addon !== 'string', command.opts().standalone === true)}\n`);
+      const standalone = command.opts().standalone === true;
+      print(1, `${await install(directory, library, typeof addon === 'string' ? null : addon, standalone)}\n`);
     } catch (error) {
       throw codeOf(error)
         ? new Refusal(`cannot install into ${directory}: ${causeOf(error)}. Choose a writable directory`)

@@ -10,9 +10,11 @@ import {
   writeFileSync,
 } from 'node:fs';
 import { dirname, join, resolve } from 'node:path';
+import type { Addon } from '../system/addon.ts';
 import type { Library } from '../system/library.ts';
 import { Refusal } from '../system/errors.ts';
 import { makeDirectories } from '../system/files.ts';
+import { completeCodeCaches, rehearse } from './code-caches.ts';
 import { addNode } from './standalone.ts';
 
 const LIBRARY = 'runagain-lib';
@@ -34,8 +36,6 @@ function fillLibrary(target: string, library: Library, standalone: boolean): voi
     const isForAnotherCpu = (NATIVE_PART.exec(name)?.[1] ?? process.arch) !== process.arch;
     if (isForAnotherCpu || name.endsWith('.cache') || (name === 'node' && !isStandaloneAlready)) continue;
     copyFileSync(join(library.directory, name), join(target, name));
-    const cache = library.codeCacheOf(name);
-    if (cache) writeFileSync(join(target, `${name}.cache`), cache);
   }
   if (!isStandaloneAlready && standalone) addNode(target);
   for (const name of readdirSync(target)) chmodSync(join(target, name), PROGRAM.test(name) ? FOR_EVERYONE : 0o644);
@@ -43,32 +43,38 @@ function fillLibrary(target: string, library: Library, standalone: boolean): voi
 }
 
 /** Returns the launcher's path. Files are swapped in by renaming, so DIR may be the copy that is running. */
-export function install(where: string, library: Library, hasAddon: boolean, standalone: boolean): string {
+export async function install(
+  where: string,
+  library: Library,
+  addon: Addon | null,
+  standalone: boolean,
+): Promise<string> {
   const directory = resolve(where);
   if (/[:;]/.test(directory))
     throw new Refusal(`the loader cannot search ${directory}, which has ":" or ";". Choose another DIR`);
   const home = dirname(library.directory);
-  const launcher =
-    hasAddon && [`runagain-${process.arch}`, 'runagain'].map((name) => join(home, name)).find(existsSync);
+  const launcher = addon && [`runagain-${process.arch}`, 'runagain'].map((name) => join(home, name)).find(existsSync);
   if (standalone && !launcher)
     throw new Refusal('--standalone needs the native parts, which exist for Linux on x86-64 and arm64');
 
-  const staging = join(directory, `${LIBRARY}.new`);
-  const stagedLauncher = join(directory, 'runagain.new');
+  const staging = join(directory, 'runagain.new');
+  const [stagedLauncher, stagedLibrary] = [join(staging, 'runagain'), join(staging, LIBRARY)];
   const discard = (path: string): void => rmSync(path, { recursive: true, force: true });
   makeDirectories(directory, FOR_EVERYONE);
   try {
     discard(staging);
-    makeDirectories(staging, FOR_EVERYONE);
-    fillLibrary(staging, library, standalone);
+    makeDirectories(stagedLibrary, FOR_EVERYONE);
+    fillLibrary(stagedLibrary, library, standalone);
     if (launcher) copyFileSync(launcher, stagedLauncher);
     else writeFileSync(stagedLauncher, SCRIPT);
     chmodSync(stagedLauncher, FOR_EVERYONE);
+    if (launcher) await rehearse(stagedLauncher, stagedLibrary, addon);
+    completeCodeCaches(stagedLibrary, library);
     renameSync(stagedLauncher, join(directory, 'runagain'));
     discard(join(directory, LIBRARY));
-    renameSync(staging, join(directory, LIBRARY));
+    renameSync(stagedLibrary, join(directory, LIBRARY));
   } finally {
-    for (const path of [staging, stagedLauncher]) if (existsSync(path)) discard(path);
+    if (existsSync(staging)) discard(staging);
   }
   return join(directory, 'runagain');
 }
