@@ -1,66 +1,55 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { readyFrom } from '../../src/core/instance/readiness.ts';
-import { DEFAULTS, read, seeded } from '../support/settings.js';
-import { World } from '../support/world.js';
+import type { Settings } from '../../src/config/options.ts';
+import { readyFrom as poolReadyFrom } from '../../src/core/pool/readiness.ts';
+import type { Pool } from '../../src/core/pool/state.ts';
+import { someChoices, someSettings } from '../support/arbitraries.ts';
+import { read, seeded } from '../support/settings.ts';
+import { planWith, World } from '../support/world.ts';
 
-const { rules } = read({
-  file: `rules:
-  - {name: Fatal, action: Fail, onExitCodes: 78}
-  - {name: Done, action: Succeed, onExitCodes: 12}
-  - {name: Down, action: Ignore, onOutput: refused}
-  - {name: Again, action: Restart, onExitCodes: 2}
-  - {name: Odd, action: Count, onExitCodes: {operator: NotIn, values: [1]}}`,
-}).settings;
+/** One command, outside pool mode. */
+class Single extends World {
+  constructor(settings: Partial<Settings>) {
+    super(planWith(false, { settings }));
+  }
 
-const one = (...values) => fc.constantFrom(...values);
-const someSettings = fc
-  .record({
-    restart: one('always', 'always', 'on-failure', 'never'),
-    maxRetries: one(0, 1, 3, Infinity),
-    maxRuns: one(null, null, 1, 4),
-    resetAfter: one(Infinity, 500),
-    backoff: one(0, 1000),
-    restartDelay: one(0, 50),
-    hold: one('never', 'success', 'failure', 'always'),
-    rules: fc.shuffledSubarray([...rules]),
-    stopTimeout: one(null, 0, 100),
-    stopExitCode: one(null, 75),
-    restartOn: one([], [1]),
-    rewrite: one([], [{ from: 2, to: 0 }]),
-    keepLeftovers: fc.boolean(),
-    maxLifetime: one(null, 300),
-    maxMemory: one(null, { bytes: 100 }),
-    timeout: one(null, null, 30),
-    silenceTimeout: one(null, null, 20),
-    heartbeatFile: one(null, null, 'beat'),
-    heartbeatTimeout: one(20),
-    healthCmd: one(null, 'health'),
-    beforeRun: one(null, 'before'),
-    afterRun: one(null, 'after'),
-  })
-  .map((chosen) => ({ ...DEFAULTS, ...chosen }));
-const someChoices = fc.array(fc.tuple(fc.nat(1000), fc.nat(10_000)), { maxLength: 150, size: 'max' });
+  get process() {
+    return this.slot().process;
+  }
+
+  get clearing() {
+    return this.slot().clearing;
+  }
+
+  get ended() {
+    return this.records.filter((record) => record !== 'fresh start');
+  }
+
+  answer(...picks: number[]) {
+    for (const pick of picks) this.answers(pick)[0]?.();
+  }
+}
 
 /** Lives through the choices, then stops and lets everything end. The world asserts on every effect. */
-function live(settings, choices) {
-  const world = new World(settings);
-  world.send({ type: 'begin', rememberedSuccess: null });
+function live(settings: Settings, choices: [number, number][]) {
+  const world = new Single(settings);
   for (const [which, pick] of choices) {
     const possibilities = world.possibilities(pick);
-    possibilities[which % possibilities.length]();
+    possibilities[which % possibilities.length]?.();
   }
-  world.send({ type: 'signal', signal: 15 });
-  for (let steps = 0; steps < 20; steps++) world.answers(1)[0]?.();
+  world.end();
   return world;
 }
 
-function longestCountedStreak({ records, settings }) {
+function longestCountedStreak({ records, plan: { settings } }: World) {
   let [streak, longest] = [0, 0];
   for (const record of records) {
-    const isHang = /timeout|health|before/.test(record.cause);
-    if (record === 'fresh start' || record.outcome === 'clean' || (record.durationMs >= settings.resetAfter && !isHang))
+    if (record === 'fresh start') {
       streak = 0;
+      continue;
+    }
+    const isHang = /timeout|health|before/.test(record.cause ?? '');
+    if (record.outcome === 'clean' || (record.durationMs >= settings.resetAfter && !isHang)) streak = 0;
     if (record.outcome === 'failed' && record.rule !== 'ExitRule_Down') longest = Math.max(longest, ++streak);
   }
   return longest;
@@ -74,13 +63,13 @@ test('in any order of events: no spawn after a stop, one run at a time, the cap 
       const world = live(settings, choices);
       expect(world.finishes).toHaveLength(1);
       expect(longestCountedStreak(world)).toBeLessThanOrEqual(settings.maxRetries + 1);
-      const numbers = world.records.flatMap((record) => record.run ?? []);
+      const numbers = world.ended.map((record) => record.run);
       expect(numbers).toEqual(numbers.map((_, index) => index + 1));
-      const [{ reason, exitCode }] = world.finishes;
+      const { reason, exitCode } = world.finishes[0] ?? {};
       if (reason !== 'Stopped') expect(exitCode === 0).toBe(reason === 'Completed' || reason === 'ExitRule_Done');
       else if (settings.stopExitCode !== null) expect(exitCode).toBe(settings.stopExitCode);
       reasons.add(reason);
-      for (const record of world.records) causes.add(record.cause);
+      for (const record of world.ended) causes.add(record.cause);
     }),
     seeded(6000),
   );
@@ -93,14 +82,15 @@ test('in any order of events: no spawn after a stop, one run at a time, the cap 
   expect([...causes]).toEqual(expect.arrayContaining(everyCause.split(' ')));
 });
 
-function running(changes) {
-  const world = new World({ ...DEFAULTS, ...changes });
-  world.send({ type: 'begin', rememberedSuccess: null });
-  world.answers(1)[0]();
+function running(changes: Partial<Settings>) {
+  const world = new Single(changes);
+  world.answer(1);
   return world;
 }
 
-const timersOf = (world) => Object.fromEntries([...world.timers].map(([name, { due }]) => [name, due - world.now]));
+const timersOf = (world: World) =>
+  Object.fromEntries([...world.timers, ...world.slot().timers].map(([name, { due }]) => [name, due - world.now]));
+const readyFrom = (state: Readonly<Pool>) => poolReadyFrom(planWith(false, {}), state);
 
 test('with no watch set, a run has no timer', () => {
   expect(timersOf(running({}))).toEqual({});
@@ -111,7 +101,7 @@ test('a healthy job is never cut off: a stop has no deadline, and a recycle only
   stopped.send({ type: 'signal', signal: 15 });
   recycled.send({ type: 'signal', signal: 1 });
   expect([timersOf(stopped), timersOf(recycled)]).toEqual([{}, { 'slow-recycle': 30_000 }]);
-  for (const world of [stopped, recycled]) world.answers(0)[0]();
+  for (const world of [stopped, recycled]) world.answer(0);
   expect([stopped.clearing, timersOf(stopped).kill, timersOf(recycled).kill]).toEqual([true, undefined, undefined]);
 });
 
@@ -119,13 +109,13 @@ test('a hung run, and the leftovers of a run that ended by itself, get 30 s', ()
   const [hung, ended] = [running({ timeout: 10 }), running({})];
   for (const now of [0, 10]) {
     hung.now = now;
-    hung.send({
+    hung.slot().send({
       type: 'sampled',
       run: 1,
-      sample: { printed: 0, taken: 0, pipeFull: false, heartbeat: null, memory: null },
+      sample: { printed: 0, taken: 0, pipeFull: false, heartbeat: null },
     });
   }
-  ended.answers(0)[0]();
+  ended.answer(0);
   expect([timersOf(hung), timersOf(ended)]).toEqual([{ kill: 30_000 }, { kill: 30_000 }]);
 });
 
@@ -136,10 +126,9 @@ test('jitter only ever shortens a lifetime', () => {
 });
 
 /** The run has exited with this code, and its leftovers are being ended. */
-function clearing(changes, exitCode) {
+function clearing(changes: Partial<Settings>, exitCode: number) {
   const world = running(changes);
-  world.process = null;
-  world.send({ type: 'exited', run: 1, exit: { exitCode, signal: null } });
+  world.slot().exit({ exitCode, signal: null });
   return world;
 }
 
@@ -148,7 +137,7 @@ test('a stop among the leftovers lifts their default deadline, and does not turn
   const world = clearing({ restart: 'on-failure', rules: again }, 0);
   world.send({ type: 'signal', signal: 15 });
   expect(timersOf(world)).toEqual({});
-  world.answers(1)[0]();
+  world.answer(1);
   expect(world.finishes).toEqual([{ reason: 'Stopped', exitCode: 143 }]);
 });
 
@@ -159,16 +148,56 @@ test('a failure ends readiness before its leftovers have gone, and a clean exit 
 test('--restart-on among the leftovers still cuts the backoff short', () => {
   const world = clearing({ restartOn: [1] }, 3);
   world.send({ type: 'signal', signal: 1 });
-  world.answers(1)[0]();
+  world.answer(1);
   expect(world.process).toMatchObject({ run: 2 });
 });
 
 test('a recycle does not break a streak of failures', () => {
   const world = clearing({ restartOn: [1], backoff: 0 }, 3);
-  const answer = (...picks) => picks.forEach((pick) => world.answers(pick)[0]());
-  answer(1, 1);
+  world.answer(1, 1);
   world.send({ type: 'signal', signal: 1 });
-  answer(1, 1, 1, 2, 1);
-  expect(world.records.map(({ outcome }) => outcome)).toEqual(['failed', 'recycled', 'failed']);
+  world.answer(1, 1, 1, 2, 1);
+  expect(world.ended.map(({ outcome }) => outcome)).toEqual(['failed', 'recycled', 'failed']);
   expect(world.state.history.streakEnds).toEqual({ first: 1, last: 3 });
+});
+
+test('the deadline of a recycle kills the run even while a health check is going on', () => {
+  const world = running({ maxLifetime: 500, jitter: 0, stopTimeout: 500, healthCmd: 'health', healthInterval: 100 });
+  world.pass(1000);
+  expect(world.process).toMatchObject({ asked: [15], killed: true });
+});
+
+test('time during which the container was paused does not count against a hook', () => {
+  const world = new Single({ beforeRun: 'before', hookTimeout: 1000 });
+  world.now = 60_000;
+  world.pass(500);
+  expect([...world.slot().hooks.values()]).toEqual([{ killed: false }]);
+  world.pass(500);
+  expect([...world.slot().hooks.values()]).toEqual([{ killed: true }]);
+});
+
+test('a hook that finishes just as its time runs out has succeeded', () => {
+  const world = new Single({ beforeRun: 'before', hookTimeout: 1000 });
+  world.pass(1000);
+  world.answer(0);
+  expect(world.process).toMatchObject({ run: 1 });
+});
+
+test('with --ready-after, the first run is ready once it has lasted that long or ended clean', () => {
+  const ended = clearing({ readyAfter: 5000 }, 0);
+  ended.answer(1);
+  expect([readyFrom(running({ readyAfter: 5000 }).state), readyFrom(ended.state)]).toEqual([5000, -Infinity]);
+});
+
+test('a failure during an outage costs no retry, and clean runs are not checked', () => {
+  const world = new Single({ maxRetries: 0, waitFor: [{ name: '/socket', path: '/socket' }] });
+  const [up, down, failure] = [1, 3, 2];
+  for (let outage = 0; outage < 3; outage++) {
+    world.answer(up, 1, failure, down, 1, down);
+    world.pass(500);
+  }
+  world.answer(up, 1, 0, 1);
+  expect([world.process, world.slot().probe]).toMatchObject([{ run: 5 }, null]);
+  world.answer(1, failure, up, 1);
+  expect(world.finishes).toEqual([{ reason: 'RetriesExhausted', exitCode: 1 }]);
 });

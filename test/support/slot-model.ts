@@ -1,0 +1,174 @@
+// A model of one instance's processes. It checks each effect as it comes, and offers the events that could follow.
+import { strict as assert } from 'node:assert';
+import type { Settings } from '../../src/config/options.ts';
+import type { Plan } from '../../src/config/plan.ts';
+import type { Exit, TimerName } from '../../src/core/instance/state.ts';
+import type { InstanceEffect, InstanceEvent } from '../../src/core/protocol.ts';
+
+const CODES = [0, 0, 1, 2, 12, 78, 143];
+
+export type Move = () => void;
+
+export interface Surroundings {
+  readonly plan: Plan;
+  readonly now: number;
+  readonly stopped: boolean;
+}
+
+export class SlotModel {
+  readonly timers = new Map<TimerName, { id: number; due: number }>();
+  readonly hooks = new Map<number, { killed: boolean }>();
+  /** The run that has been spawned and has not exited. */
+  process: { run: number; started: boolean; asked: number[]; killed: boolean } | null = null;
+  clearing = false;
+  congested = false;
+  sampleFor: number | null = null;
+  probe: number | null = null;
+  readonly name: string;
+  readonly program: number;
+  readonly settings: Settings;
+  readonly send: (event: InstanceEvent) => void;
+  readonly #world: Surroundings;
+
+  constructor(
+    program: number,
+    instance: number,
+    settings: Settings,
+    world: Surroundings,
+    send: (event: InstanceEvent) => void,
+  ) {
+    this.name = `${program}:${instance}`;
+    this.program = program;
+    this.settings = settings;
+    this.send = send;
+    this.#world = world;
+  }
+
+  get isEmpty(): boolean {
+    return !this.process && !this.clearing && [...this.hooks.values()].every(({ killed }) => killed);
+  }
+
+  accept(effect: InstanceEffect): void {
+    const { stopped, now } = this.#world;
+    switch (effect.type) {
+      case 'open':
+        return assert.fail('a slot that is opened twice');
+      case 'close':
+        return assert.ok(this.isEmpty && this.timers.size === 0, 'a slot that is closed while in use');
+      case 'spawn':
+        assert.ok(!stopped, 'a spawn after a stop');
+        assert.ok(this.isEmpty, 'a spawn while something is alive');
+        this.process = { run: effect.run, started: false, asked: [], killed: false };
+        return;
+      case 'startHook':
+        assert.ok(!stopped || effect.command !== 'before', 'a before-run after a stop');
+        // A lower priority is still watched while it waits for its turn to stop.
+        assert.ok(
+          !stopped || effect.command === 'after' || this.#world.plan.programs.length > 1,
+          'a health check of a run that was stopped',
+        );
+        assert.ok(
+          [...this.hooks.values()].every(({ killed }) => killed),
+          'two hooks at once',
+        );
+        assert.equal(Boolean(this.process), effect.command === 'health', 'a hook at the wrong time');
+        return void this.hooks.set(effect.id, { killed: false });
+      case 'signalHook':
+        return effect.signal === 9 ? void this.hooks.set(effect.id, { killed: true }) : undefined;
+      case 'signal':
+        assert.ok(this.process, 'a signal with no run to take it');
+        return effect.wake ? void this.process.asked.push(effect.signal) : undefined;
+      case 'kill':
+        if (this.process) this.process.killed = true;
+        return;
+      case 'clear':
+        assert.ok(!this.process && !this.clearing, 'clearing at the wrong time');
+        this.clearing = true;
+        return;
+      case 'sample':
+        this.sampleFor = effect.run;
+        return;
+      case 'inspect':
+        return effect.afterMs === 0
+          ? this.send({ type: 'inspected', run: effect.run, question: effect.question, processes: [] })
+          : undefined;
+      case 'probe':
+        this.probe = effect.id;
+        return;
+      case 'setTimer':
+        assert.ok(effect.ms >= 0 && Number.isFinite(effect.ms), `a timer of ${effect.ms} ms`);
+        return void this.timers.set(effect.name, { id: effect.id, due: now + effect.ms });
+      case 'clearTimer':
+        return void this.timers.delete(effect.name);
+      default:
+        return effect satisfies never;
+    }
+  }
+
+  /** What must hold whenever the core has had its say. */
+  check(): void {
+    const { process, settings, timers } = this;
+    const hasDeadline = process && process.asked.length > 0 && settings.stopTimeout !== null && !process.killed;
+    assert.ok(!hasDeadline || timers.has('kill'), 'a run that was asked to end has lost its deadline');
+  }
+
+  exit(how: Exit): void {
+    const run = this.process?.run ?? 0;
+    this.process = null;
+    this.send({ type: 'exited', run, exit: how });
+  }
+
+  /** What the things that the core has set going may do next. `pick` decides the details. */
+  answers(pick: number): Move[] {
+    const exitCode = CODES[pick % CODES.length] ?? 0;
+    const { process, probe } = this;
+    const answers: Move[] = [];
+    if (process?.started) {
+      const oom = pick % 4 === 0 ? { limit: 100 } : undefined;
+      answers.push(
+        () => this.exit({ exitCode, signal: null }),
+        () => this.exit({ exitCode: 137, signal: 9, oom }),
+      );
+    } else if (process) {
+      const startError = { message: 'no', transient: pick % 2 === 0 };
+      answers.push(() => {
+        if (pick % 11 === 0) return this.exit({ exitCode: 127, signal: null, startError });
+        process.started = true;
+        this.send({ type: 'started', run: process.run });
+      });
+    }
+    if (this.clearing) {
+      answers.push(() => {
+        this.clearing = false;
+        this.congested = pick % 13 === 0;
+        const tails = { stdout: pick % 3 ? '' : 'refused', stderr: '', hooks: '' };
+        this.send({ type: 'cleared', tails, congested: this.congested, hadLeftovers: pick % 6 === 0 });
+      });
+    }
+    for (const [id, { killed }] of this.hooks) {
+      answers.push(
+        () =>
+          this.hooks.delete(id) && this.send({ type: 'hookEnded', id, exitCode: killed && pick % 3 ? 137 : exitCode }),
+      );
+    }
+    if (probe !== null) {
+      answers.push(() => {
+        this.probe = null;
+        this.send({ type: 'probed', id: probe, down: pick % 3 === 0 ? ['redis:6379'] : [] });
+      });
+    }
+    return answers;
+  }
+
+  /** All that could happen next, but for its timers. */
+  possibilities(pick: number): Move[] {
+    // A run that could exit at every step would seldom live to be watched.
+    const answers = this.answers(pick).slice(this.process?.started && pick % 5 > 0 ? 2 : 0);
+    const all = [...answers, ...answers];
+    const run = this.sampleFor;
+    const sample = { printed: pick % 2, taken: 0, pipeFull: pick % 9 === 0, heartbeat: null };
+    if (run !== null) all.push(() => this.send({ type: 'sampled', run, sample }));
+    if (this.congested) all.push(() => this.send({ type: 'uncongested' }));
+    return all;
+  }
+}

@@ -1,0 +1,158 @@
+import { expect, test } from 'vitest';
+import { readyFrom } from '../../src/core/pool/readiness.ts';
+import { planWith, type ProgramChanges, World } from '../support/world.ts';
+
+const RESTART = { name: 'restart', targets: [] } as const;
+
+/** Lets every spawn succeed, and every run's leftovers go. */
+function settle(world: World): World {
+  for (let round = 0; round < 4; round++)
+    for (const slot of world.slots.values()) if (!slot.process?.started) slot.answers(1)[0]?.();
+  return world;
+}
+
+function exit(world: World, slot: number, exitCode: number): void {
+  world.slot(slot).exit({ exitCode, signal: null });
+  settle(world);
+}
+
+const running = (...programs: ProgramChanges[]) => settle(new World(planWith(true, ...programs)));
+const asked = (world: World) =>
+  [...world.slots].flatMap(([index, { process }]) => (process?.asked.length ? index : []));
+const isReady = (world: World) => world.now >= readyFrom(world.plan, world.state);
+
+test('an idle pool has no timer', () => {
+  const world = running({ instances: 64 });
+  expect([world.timers.size, ...new Set([...world.slots.values()].map(({ timers }) => timers.size))]).toEqual([0, 0]);
+});
+
+test('a restart tries one instance, and then goes on a quarter at a time', () => {
+  const world = running({ instances: 8 });
+  world.command(RESTART);
+  expect(asked(world)).toEqual([0]);
+  exit(world, 0, 0);
+  world.pass(999);
+  expect(asked(world)).toEqual([]);
+  world.pass(1);
+  expect(asked(world)).toEqual([1, 2]);
+});
+
+test('a restart stops at a replacement that fails, also when it is sent again', () => {
+  const world = running({ instances: 8 });
+  const first = world.command(RESTART);
+  exit(world, 0, 0);
+  exit(world, 0, 3);
+  const second = world.command(RESTART);
+  exit(settle(world), 0, 3);
+  world.pass(1500);
+  expect([first.at(-1), second.at(-1), asked(world)]).toMatchObject([
+    { kind: 'failed', run: { exitCode: 3 } },
+    { kind: 'failed' },
+    [],
+  ]);
+});
+
+test('a run that has drained for 30 s no longer holds the others up', () => {
+  const world = running({ instances: 3, settings: { maxLifetime: 1000, jitter: 0 } });
+  world.pass(30_999);
+  expect(asked(world)).toEqual([0]);
+  world.pass(1);
+  expect(asked(world)).toEqual([0, 1]);
+});
+
+test('an instance that fails for ever does not keep the others from being recycled', () => {
+  const world = running({ instances: 2, settings: { restartOn: [1], maxRetries: Infinity } });
+  exit(world, 0, 1);
+  world.signal(1);
+  exit(settle(world), 0, 1);
+  expect(asked(world)).toEqual([1]);
+});
+
+test('with --overlap, the old run stays until a replacement is ready, and the failures count', () => {
+  const world = running({ settings: { overlap: true, restartOn: [1], jitter: 0 } });
+  world.signal(1);
+  exit(settle(world), 1, 3);
+  expect([asked(world), isReady(world), world.state.instances[1]?.streak.counted]).toEqual([[], true, 1]);
+  world.pass(1000);
+  settle(world).pass(1000);
+  expect(asked(world)).toEqual([0]);
+  world.signal(1);
+  expect([asked(world), world.slots.size]).toEqual([[0], 2]);
+  exit(world, 0, 0);
+  expect(world.spawned).toEqual([1, 2, 3, 4]);
+});
+
+test('a percentage is one budget, and the largest run goes first, one at a time', () => {
+  const world = running({ instances: 4, settings: { maxMemory: { percent: 80 } } });
+  world.memoryOf = (slot) => [190, 190, 220, 190][slot] ?? 0;
+  world.pass(5000);
+  expect(asked(world)).toEqual([]);
+  world.memoryOf = (slot) => [190, 200, 230, 190][slot] ?? 0;
+  world.pass(5000);
+  expect(asked(world)).toEqual([2]);
+});
+
+test('a size applies to each run, and those recycles do not queue', () => {
+  const world = running({ instances: 4, settings: { maxMemory: { bytes: 100 } } });
+  world.memoryOf = (slot) => (slot === 0 ? 100 : 101);
+  world.pass(1000);
+  expect(asked(world)).toEqual([1, 2, 3]);
+});
+
+test('a stop exits with the first code that is not 0', () => {
+  const world = running({ instances: 3 });
+  world.signal(15);
+  for (const [slot, code] of [
+    [1, 0],
+    [2, 7],
+    [0, 9],
+  ] as const)
+    exit(world, slot, code);
+  expect(world.finishes).toEqual([{ reason: 'Stopped', exitCode: 7 }]);
+});
+
+test('a stop from outside does not ask again the runs that a failure has asked to end', () => {
+  const world = running({ instances: 2, settings: { restart: 'never' } });
+  exit(world, 0, 4);
+  world.signal(15);
+  expect(world.slot(1).process?.asked).toEqual([15]);
+  exit(world, 1, 0);
+  expect(world.finishes).toEqual([{ reason: 'Failed', exitCode: 4 }]);
+});
+
+test('a program that is not essential neither ends the others nor counts for readiness, and is stopped after them', () => {
+  const once = { restart: 'never' } as const;
+  const world = running(
+    { settings: once },
+    { settings: { ...once, essential: false } },
+    { settings: { essential: false } },
+  );
+  exit(world, 1, 5);
+  expect([asked(world), isReady(world)]).toEqual([[], true]);
+  exit(world, 0, 0);
+  exit(world, 2, 143);
+  expect(world.finishes).toEqual([{ reason: 'Completed', exitCode: 0 }]);
+});
+
+test("with nothing essential, it ends when nothing is left, with a failure's code", () => {
+  const world = running({ instances: 2, settings: { restart: 'never', essential: false } });
+  exit(world, 0, 5);
+  expect([world.finishes, isReady(world)]).toEqual([[], true]);
+  exit(world, 1, 0);
+  expect(world.finishes).toEqual([{ reason: 'Failed', exitCode: 5 }]);
+});
+
+test('a pause is no failure, ends nothing under --restart never, and is kept by scaling up', () => {
+  const world = running({ settings: { restart: 'never' } });
+  const replies = world.command({ name: 'pause', targets: [] });
+  exit(world, 0, 143);
+  world.command({ name: 'scale', program: null, count: 2 });
+  expect([replies.at(-1), world.state.totals.failed, world.spawned, isReady(world)]).toEqual([
+    { kind: 'done' },
+    0,
+    [1],
+    false,
+  ]);
+  world.command({ name: 'resume', targets: [] });
+  expect(world.spawned).toEqual([1, 2, 3]);
+});
