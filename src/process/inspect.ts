@@ -1,10 +1,9 @@
 // Describes a run's processes, for the core to choose a signal or to give advice.
 import { constants, readFileSync, readlinkSync } from 'node:fs';
-import { SIGRTMAX } from '../config/signals.ts';
 import type { ProcessView } from '../core/protocol.ts';
 import { attempt } from '../system/errors.ts';
 import { readStart } from '../system/files.ts';
-import { entryOf, type ProcessEntry, withDescendants } from '../system/proc.ts';
+import { dispositionsOf, entryOf, type ProcessEntry, withDescendants } from '../system/proc.ts';
 
 const MOST_PROCESSES = 32;
 const LONGEST_SCRIPT = 64 * 1024;
@@ -12,13 +11,6 @@ const SHELL = /(^|\/)-?(sh|ash|bash|dash|zsh|ksh|mksh)$/;
 const PYTHON = /(^|\/)(python|pypy)[\d.]*$/;
 
 const read = (path: string): string => attempt(() => readFileSync(path, 'utf8')) ?? '';
-
-function signalsIn(status: string, field: string): readonly number[] {
-  const mask = BigInt(`0x${new RegExp(`^${field}:\\s*([0-9a-f]+)`, 'm').exec(status)?.[1] ?? 0}`);
-  return Array.from({ length: SIGRTMAX }, (_each, index) => index + 1).filter(
-    (signal) => (mask >> BigInt(signal - 1)) & 1n,
-  );
-}
 
 function scriptOf(pid: number, words: readonly string[]): ProcessView['script'] {
   const operand = words.find((word, index) => !/^[-+]/.test(word) && !/^[-+]\w*o$/.test(words[index - 1] ?? '')) ?? '';
@@ -31,7 +23,6 @@ function scriptOf(pid: number, words: readonly string[]): ProcessView['script'] 
 }
 
 function viewOf({ pid, parent, name, startedAtTicks }: ProcessEntry, uptimeMs: number): ProcessView {
-  const status = read(`/proc/${pid}/status`);
   const [program = '', ...words] = read(`/proc/${pid}/cmdline`).split('\0');
   const isPython = PYTHON.test(program) || PYTHON.test(attempt(() => readlinkSync(`/proc/${pid}/exe`)) ?? '');
   const isUnbuffered = (): boolean =>
@@ -41,8 +32,7 @@ function viewOf({ pid, parent, name, startedAtTicks }: ProcessEntry, uptimeMs: n
     parent,
     name,
     ageMs: uptimeMs - startedAtTicks * 10,
-    catches: signalsIn(status, 'SigCgt'),
-    ignores: signalsIn(status, 'SigIgn'),
+    ...dispositionsOf(pid),
     script: SHELL.test(program) ? scriptOf(pid, words) : null,
     isBufferedPython: isPython && !isUnbuffered(),
   };

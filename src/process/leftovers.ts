@@ -1,11 +1,11 @@
 // Ends what a run left behind. Only the children of the instance's parent are signalled; their descendants become its
 // children in turn. A `kubectl exec` is nobody's child here, and is never touched.
-import { SIGCONT, SIGKILL } from '../config/signals.ts';
+import { SIGCONT, SIGKILL, SIGTERM } from '../config/signals.ts';
 import type { Channel } from '../runtime/output-port.ts';
 import type { Warn } from '../runtime/ports.ts';
 import type { Addon } from '../system/addon.ts';
 import { signalGroup } from '../system/kill.ts';
-import { entryOf } from '../system/proc.ts';
+import { dispositionsOf, entryOf } from '../system/proc.ts';
 import type { Hooks } from './hooks.ts';
 import type { Parent } from './parent.ts';
 import { PipeReaders } from './pipe-readers.ts';
@@ -66,16 +66,22 @@ export class Sweep {
     this.advance();
   }
 
+  /** A shell starts its background jobs with SIGINT and SIGQUIT ignored. */
+  #signalFor(pid: number): number {
+    const signal = this.#signal;
+    return signal !== SIGTERM && signal !== SIGKILL && dispositionsOf(pid).ignores.includes(signal) ? SIGTERM : signal;
+  }
+
   #signalOrphans(children: readonly number[]): boolean {
     const { parent, spared, sent, warn } = this.#family;
     const orphans = children.filter((pid) => !spared.has(pid) && !this.#hooks.has(pid));
-    const unasked = orphans.filter((pid) => !sent.has(pid, this.#signal));
+    const unasked = orphans.filter((pid) => !sent.has(pid, this.#signalFor(pid)));
     const reading =
       this.#signal === SIGKILL || unasked.length === 0 ? null : this.#readers.stillReading(unasked, orphans);
     for (const pid of unasked) {
       if (reading?.has(pid)) continue;
       this.#hadLeftovers ||= entryOf(pid)?.isZombie === false;
-      if (sent.ask(pid, this.#signal) === 'forbidden') {
+      if (sent.ask(pid, this.#signalFor(pid)) === 'forbidden') {
         spared.add(pid);
         warn('leftover.forbidden', `cannot signal process ${pid}, which belongs to another user. It is left running`);
       }

@@ -5,7 +5,7 @@ import { monotonicNow } from '../runtime/clock.ts';
 import type { Addon } from '../system/addon.ts';
 import { attempt } from '../system/errors.ts';
 import { withFile } from '../system/files.ts';
-import { withDescendants } from '../system/proc.ts';
+import { entryOf, withDescendants } from '../system/proc.ts';
 
 const LINGER_MS = 2000;
 // Pipelines use low descriptors, and a server may have thousands of others.
@@ -63,7 +63,10 @@ export class PipeReaders {
       for (const writer of upstream) for (const next of writersOf(writer)) upstream.add(next);
       // Processes that talk to each other, or to their own children, would wait for ever.
       if (upstream.has(pid)) continue;
-      const ending = ends.filter(({ pipe }) => !written.get(pid)?.has(pipe));
+      // A shell's fork that has yet to get the CPU still holds both ends of its pipe.
+      const entry = entryOf(pid);
+      const ending =
+        entry?.isBeforeExec && !entry.isAsleep ? ends : ends.filter(({ pipe }) => !written.get(pid)?.has(pipe));
       if (upstream.size > 0 || (ending.length > 0 && !this.#lingers(pid, ending))) reading.add(pid);
     }
     return reading;

@@ -1,5 +1,6 @@
 // Reads the process table. Each function gives undefined where /proc is missing or shows another PID namespace.
 import { readdirSync, readFileSync, readlinkSync } from 'node:fs';
+import { SIGRTMAX } from '../config/signals.ts';
 import { attempt } from './errors.ts';
 
 export interface ProcessEntry {
@@ -43,6 +44,20 @@ export function entryOf(pid: number): ProcessEntry | undefined {
     isAsleep: state === 'S',
     isBeforeExec: (Number(flags) & PF_FORKNOEXEC) !== 0,
   };
+}
+
+export function dispositionsOf(pid: number): {
+  readonly catches: readonly number[];
+  readonly ignores: readonly number[];
+} {
+  const status = attempt(() => readFileSync(`/proc/${pid}/status`, 'latin1')) ?? '';
+  const signalsIn = (field: string): readonly number[] => {
+    const mask = BigInt(`0x${new RegExp(`^${field}:\\s*([0-9a-f]+)`, 'm').exec(status)?.[1] ?? 0}`);
+    return Array.from({ length: SIGRTMAX }, (_each, index) => index + 1).filter(
+      (signal) => (mask >> BigInt(signal - 1)) & 1n,
+    );
+  };
+  return { catches: signalsIn('SigCgt'), ignores: signalsIn('SigIgn') };
 }
 
 export function processTable(): readonly ProcessEntry[] | undefined {
