@@ -1,5 +1,9 @@
+import { readFileSync } from 'node:fs';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { expect } from 'vitest';
-import { childrenOf, IDLE, run, start, test } from '../support/product.js';
+import { needsRoot } from '../support/needs.js';
+import { awaitFile, childrenOf, IDLE, run, start, test } from '../support/product.js';
+import { statusField } from '../support/reader.js';
 
 const withHooks = (options, hooks) => [
   ...options.split(' '),
@@ -123,4 +127,56 @@ test('hooks still run once the working directory has been deleted', async () => 
     0,
     ['before', 'after', 'before', 'after'],
   ]);
+});
+
+test('the deadline of a recycle holds while a health check is going on', async () => {
+  const options = '--restart never --max-lifetime 500ms --stop-timeout 500ms --health-interval 100ms';
+  const result = await run(withHooks(options, { 'health-cmd': 'sleep 1000' }), `trap '' TERM; ${IDLE}`);
+  expect([result.code, result.runs[0].cause]).toEqual([137, 'max-lifetime']);
+});
+
+test("a hook has the command's environment bytes, limits and descriptors", async () => {
+  const probe = `(tr '\\0' '\\n' </proc/$$/environ | grep -av '^_='; ulimit -Sn; umask; echo inherited >&7) >$0.seen`;
+  const setup = `ulimit -Sn 99; umask 027; exec 7>>seven; set -- env a.b=1 "bad=$(printf '\\377')" "$@"`;
+  const result = await run(
+    withHooks('--restart never', { 'before-run': probe.replace('$0', 'hook') }),
+    probe.replace('$0', 'run'),
+    { setup },
+  );
+  const [hook, command] = ['hook.seen', 'run.seen'].map((name) => readFileSync(result.path(name), 'latin1'));
+  expect([hook, result.read('seven')]).toEqual([command, 'inherited\ninherited\n']);
+  expect(hook).toMatch(/a\.b=1\nbad=\xff\n[^]*\n99\n0027\n/);
+});
+
+test('hooks run where the working directory may not be searched', async (context) => {
+  needsRoot(context);
+  const setup = 'mkdir -m 700 private; cd private; set -- setpriv --reuid 65534 --regid 65534 --clear-groups "$@"';
+  const result = await run(
+    withHooks('--restart never --termination-log none', { 'before-run': 'echo before' }),
+    'echo ran',
+    { setup },
+  );
+  expect([result.code, result.lines, ownLines(result)]).toEqual([0, ['ran'], ['before']]);
+});
+
+test('a pause of the container does not fail a hook', async () => {
+  const worker = start(
+    withHooks('--restart never --hook-timeout 2s', { 'before-run': `: >begun; ${awaitFile('go')}` }),
+    'echo ran',
+  );
+  await worker.until(() => worker.has('begun'));
+  await worker.signal('SIGSTOP');
+  worker.write('go');
+  await sleep(2200); // the point is that time passes
+  expect([(await worker.stop('SIGCONT')).code, worker.lines]).toEqual([0, ['ran']]);
+});
+
+test('frequent health checks do not grow the supervisor', async () => {
+  const worker = start(withHooks('--health-interval 1ms', { 'health-cmd': 'printf . >>checks' }), IDLE);
+  const sizeAfter = async (checks) => {
+    await worker.until(() => worker.read('checks').length >= checks);
+    return statusField(await worker.pid(), 'RssAnon');
+  };
+  const before = await sizeAfter(100);
+  expect((await sizeAfter(1000)) - before).toBeLessThan(5 * 1024);
 });

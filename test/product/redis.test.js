@@ -47,3 +47,30 @@ test('1,000 Redis jobs are each done once, through crashes and a SIGTERM in the 
   expect(redis.list('done')).toEqual(IDS);
   expect(redis.list('jobs')).toEqual([]);
 });
+
+test('eight consumers do 20,000 Redis jobs exactly once, through recycles, crashes and a stop', async (context) => {
+  needs(context, 'php with redis and pcntl', 'php --ri redis && php --ri pcntl');
+  const redis = await startRedis(context);
+  const ids = Array.from({ length: 20_000 }, (_, index) => String(index + 1));
+  const jobs = ids.map((id) => (id % 997 === 0 ? `${id}:crash` : id));
+  const options = '--instances 8 --backoff 1ms --restart-on HUP --ready-after 0';
+  const env = { REDIS_HOST: redis.socket, JOBS_PER_RUN: '1000' };
+  const doneCount = () => Number(redis.call('llen', 'done')[0]);
+
+  const first = start(options, CONSUMER, { env });
+  for (let sent = 0; sent < 15_000; sent += 3000) {
+    redis.call('rpush', 'jobs', ...jobs.slice(sent, sent + 3000));
+    await first.until(() => doneCount() > sent);
+    await first.signal(sent < 12_000 ? 'SIGHUP' : 'SIGTERM');
+    if (sent === 0) await first.until(() => first.runs.some(({ outcome }) => outcome === 'recycled'));
+  }
+  await first.ended;
+  expect([first.reason, doneCount() + Number(redis.call('llen', 'jobs')[0])]).toEqual(['Stopped', 15_000]);
+
+  redis.call('rpush', 'jobs', ...jobs.slice(15_000));
+  const second = start(options, CONSUMER, { env });
+  await second.until(() => doneCount() >= 20_000);
+  await second.stop();
+  expect(redis.list('done').toSorted((a, b) => a - b)).toEqual(ids);
+  expect([...first.runs, ...second.runs].filter(({ exitCode }) => exitCode === 255)).toHaveLength(20);
+});

@@ -1,0 +1,202 @@
+// A shell, a pipeline or another wrapper between runagain and the worker.
+import { setTimeout as sleep } from 'node:timers/promises';
+import { expect } from 'vitest';
+import { needs, needsRoot } from '../support/needs.js';
+import { awaitFile, IDLE, run, shell, start, test } from '../support/product.js';
+import { Reader, sequence } from '../support/reader.js';
+import { withWorkers } from '../support/workers.js';
+
+const WHOLE_JOB = 'ready\ndraining\ndone\n';
+
+async function drain(container, signal = 'SIGTERM') {
+  await container.printed('ready');
+  await container.signal(signal);
+  await container.printed('draining');
+  container.write('finish');
+  return container.ended;
+}
+
+for (const [what, options, command] of [
+  ['a pipe to tee', '', './worker 2>&1 | tee log'],
+  ['a pipe to tee, in a pool', '--instances 1', './worker 2>&1 | tee log'],
+  [
+    'a longer pipeline in a nested shell',
+    '',
+    'sh -c "./worker | cat | while read -r line; do echo \\$line; done | tee log"; true',
+  ],
+  ['a named pipe', '', 'mkfifo pipe; tee log <pipe & ./worker >pipe; true'],
+  ['a process substitution', '', ['bash', '-c', 'exec > >(tee log); exec ./worker']],
+]) {
+  test(`behind ${what}, a stop loses neither the job nor its output`, async () => {
+    const result = await drain(start(options, command, withWorkers()));
+    expect([result.stdout, result.read('log')]).toEqual([WHOLE_JOB, WHOLE_JOB]);
+  });
+}
+
+test('behind a pipe to tee, a recycle loses neither the job nor its output', async () => {
+  const result = await drain(start('--restart-on HUP --max-runs 1', './worker | tee log', withWorkers()), 'SIGHUP');
+  expect([result.stdout, result.read('log'), result.runs[0].outcome]).toEqual([WHOLE_JOB, WHOLE_JOB, 'recycled']);
+});
+
+test("another user's tee is spared too, where root may not trace processes", async (context) => {
+  needsRoot(context);
+  const setup = 'set -- setpriv --bounding-set -sys_ptrace "$@"';
+  const result = await drain(start('--user nobody', './worker | tee log', { ...withWorkers(), setup }));
+  expect(result.read('log')).toBe(WHOLE_JOB);
+});
+
+test('a reader that has more to do after the run has ended gets to finish', async () => {
+  const result = await run('--restart never', ['bash', '-c', 'exec > >(sleep 0.3; sort -n); seq 1000 | tac']);
+  expect(result.stdout).toBe(sequence(1000));
+});
+
+test('a reader that our own stalled reader holds up is not lingering', async () => {
+  const reader = new Reader();
+  const script = 'exec > >(sort -n); seq 200000; : >ended';
+  const worker = start('--restart never', ['bash', '-c', script], { setup: `exec >${reader.path}` });
+  await worker.until(() => worker.has('ended'));
+  await sleep(3000); // the point is that time passes
+  expect((await reader.takeAll()) === sequence(200_000)).toBe(true);
+});
+
+for (const [what, script] of [
+  ['lingers after its writer has gone', `true | ./daemon it & ${awaitFile('it.up')}`],
+  [
+    'reads only its own child',
+    `sh -c 'trap "echo it got TERM; exit" TERM; { : >it.up; sleep 1000; } | cat & wait' & ${awaitFile('it.up')}`,
+  ],
+  ['talks both ways with another', `mkfifo a b; sleep 1000 <a >b & ./daemon it 3>a <b & ${awaitFile('it.up')}`],
+]) {
+  test(`a leftover that ${what} is signalled`, async () => {
+    const result = await run('--restart never', script, withWorkers());
+    expect([result.lines, result.warnings]).toEqual([['it got TERM'], []]);
+  });
+}
+
+test('a leftover that ignores --stop-signal gets SIGTERM', async () => {
+  const result = await run('--restart never --stop-signal QUIT', `./daemon it & ${awaitFile('it.up')}`, withWorkers());
+  expect([result.lines, result.warnings]).toEqual([['it got TERM'], []]);
+});
+
+for (const [what, command, why] of [
+  ['a shell that ignores it', ['bash', '-c', './worker; true'], 'bash ignores SIGQUIT'],
+  ['a worker that handles only SIGTERM', ['./worker'], 'worker handles SIGTERM and not SIGQUIT'],
+]) {
+  test(`SIGQUIT reaches ${what} as SIGTERM, and one line says so`, async () => {
+    const result = await drain(start('', command, withWorkers()), 'SIGQUIT');
+    expect([result.stdout, result.reason]).toEqual([WHOLE_JOB, 'Stopped']);
+    expect(result.events('signal.replaced').map(({ msg }) => msg)).toEqual([expect.stringContaining(why)]);
+  });
+}
+
+for (const [what, options, traps, code] of [
+  ['a command that handles it', '', "trap 'exit 3' QUIT", 3],
+  ['--stop-signal', '--stop-signal QUIT', ':', 131],
+  ['-r', '-r QUIT:QUIT', ':', 131],
+]) {
+  test(`SIGQUIT stays SIGQUIT for ${what}`, async () => {
+    const worker = start(options, `ulimit -c 0; trap 'exit 15' TERM; ${traps}; ${IDLE}`);
+    await worker.printed('ready');
+    expect([(await worker.stop('SIGQUIT')).code, worker.events('signal.replaced')]).toEqual([code, []]);
+  });
+}
+
+test('SIGQUIT during a recycle does not become a second SIGTERM', async () => {
+  const worker = start('--restart-on HUP', `trap 'echo got TERM' TERM; trap 'exit 0' WINCH; ${IDLE}`);
+  await worker.printed('ready');
+  await worker.signal('SIGHUP');
+  await worker.printed('got TERM');
+  await worker.signal('SIGQUIT');
+  await worker.logged('signal.replaced');
+  expect((await worker.stop('SIGWINCH')).lines).toEqual(['ready', 'got TERM']);
+});
+
+test('a stop that a shell swallows gets one warning, and a worker that is draining gets none', async () => {
+  const stalled = [
+    "trap 'echo caught' TERM; ./worker",
+    'trap : TERM; ./worker & while :; do wait; done',
+    "trap '' TERM; echo ready; sleep 1000; :",
+  ];
+  const draining = [
+    'exec ./worker',
+    `./worker & trap "kill $!" TERM; wait; wait`,
+    'trap : TERM; echo ready; sleep 1000; :',
+    './worker; true',
+  ];
+  const begin = async (script) => {
+    const worker = start('', script, withWorkers());
+    await worker.printed('ready');
+    await worker.signal('SIGTERM');
+    return worker;
+  };
+  // These go first, so their 5 s are over once the others' are.
+  const quiet = await Promise.all(draining.map(begin));
+  const warned = await Promise.all(stalled.map(begin));
+  await Promise.all(warned.map((worker) => worker.logged('stop.stalled')));
+  expect(warned[0].warnings.map(({ msg }) => msg)).toEqual([
+    expect.stringMatching(/sh \(pid \d+\), worker \(pid \d+\).*exec.* -g /),
+  ]);
+  expect(quiet.map(({ warnings }) => warnings)).toEqual([[], [], [], []]);
+});
+
+test('a run that is not stopped gets no SIGCONT', async () => {
+  const worker = start('', `trap 'echo got CONT' CONT; trap 'sleep 0.1; echo got TERM; exit 0' TERM; ${IDLE}`);
+  await worker.printed('ready');
+  expect((await worker.stop()).lines).toEqual(['ready', 'got TERM']);
+});
+
+for (const [what, command] of [
+  ['is su', ['su', '-s', '/bin/sh', 'nobody', '-c', 'echo ready; exec sleep 1000']],
+  ['ends in runuser', 'exec runuser -u nobody -- sh -c "echo ready; exec sleep 1000"'],
+]) {
+  test(`a command that ${what} gets one warning, with --user as the fix`, async (context) => {
+    needsRoot(context);
+    const worker = start('--stop-timeout 10ms', command);
+    await worker.printed('ready');
+    expect((await worker.stop()).events('command.su').map(({ msg }) => msg)).toEqual([
+      expect.stringContaining('--user'),
+    ]);
+  });
+}
+
+test('a command that daemonises gets one warning, and one that leaves nothing gets none', async () => {
+  const [daemon, plain] = await Promise.all([
+    run('--max-runs 8', 'setsid sleep 1000 &'),
+    run('--max-runs 8', ['true']),
+  ]);
+  expect([daemon.warnings.map(({ msg }) => msg), plain.warnings]).toEqual([
+    [expect.stringContaining('foreground')],
+    [],
+  ]);
+});
+
+test('the warning about a hung Python worker mentions PYTHONUNBUFFERED, unless that is set', async (context) => {
+  needs(context, '/usr/bin/python3');
+  const hang = (env) =>
+    run('--restart never --silence-timeout 1s', '/usr/bin/python3 -c "import time; time.sleep(1000)"; :', { env });
+  const results = await Promise.all([hang({}), hang({ PYTHONUNBUFFERED: '1' })]);
+  expect(results.map((result) => result.events('run.hung')[0].msg.includes('PYTHONUNBUFFERED'))).toEqual([true, false]);
+});
+
+test("tini's -w warns of each orphan, and -p stops runagain when its parent dies", async () => {
+  const reaped = await run(
+    '-w --restart never',
+    `(sleep 0.05 & echo $! >pid); while kill -0 $(cat pid) 2>/dev/null; do sleep 0.01; done`,
+  );
+  expect(reaped.events('orphan.reaped').map(({ pid }) => pid)).toEqual([Number(reaped.read('pid'))]);
+  const result = await shell(`sh -c '$R -p TERM ./daemon it & ${awaitFile('it.up')}' | cat`, withWorkers());
+  expect([result.lines, result.reason]).toEqual([['it got TERM'], 'Stopped']);
+});
+
+test('a start error and a heartbeat failure name the path that was tried', async () => {
+  const [missing, searched, silent] = await Promise.all([
+    run('', ['./bin/missing']),
+    run('', ['missing'], { env: { PATH: '/usr/bin:/opt/app' } }),
+    run('--restart never --heartbeat-file /run/app/beat --heartbeat-timeout 100ms', IDLE),
+  ]);
+  expect([missing.message, searched.message, silent.message]).toEqual(
+    ['./bin/missing', '/usr/bin/missing, /opt/app/missing', '/run/app/beat'].map((path) =>
+      expect.stringContaining(path),
+    ),
+  );
+});
