@@ -22,6 +22,8 @@ export interface Following {
   readonly isAlive: () => boolean;
 }
 
+type HasEnded = (printer: LogPrinter) => boolean;
+
 class Follower {
   readonly #directory: string;
   readonly #following: Following;
@@ -36,7 +38,7 @@ class Follower {
   }
 
   /** Prints what is new. False once our reader has gone. */
-  advance(hasEnded: (printer: LogPrinter) => boolean): boolean {
+  advance(hasEnded: HasEnded): boolean {
     // A log is complete before anything tells that its run has ended, so look first and read after.
     const ended = this.#printers.filter(hasEnded);
     const logged = loggedRuns(this.#directory);
@@ -44,7 +46,7 @@ class Follower {
     this.#seen = new Set(logged.map(({ run }) => run));
     if (!this.#printers.every((printer) => printer.catchUp())) return false;
     this.close(ended);
-    return fresh.every((run) => this.#begin(run));
+    return fresh.every((run) => this.#begin(run, hasEnded));
   }
 
   close(printers: readonly LogPrinter[] = this.#printers): void {
@@ -52,7 +54,7 @@ class Follower {
     this.#printers = this.#printers.filter((printer) => !printers.includes(printer));
   }
 
-  #begin(run: RunIdentity): boolean {
+  #begin(run: RunIdentity, hasEnded: HasEnded): boolean {
     const printer = LogPrinter.open(this.#directory, run, this.#following.prefixOf(run));
     if (!printer) return true;
     if (this.#expected !== null) {
@@ -63,11 +65,14 @@ class Follower {
     if (!this.#following.overlap)
       this.close(this.#printers.filter((each) => instanceKey(each.run) === instanceKey(run)));
     this.#printers = [...this.#printers, printer];
-    return printer.catchUp();
+    const ended = [printer].filter(hasEnded);
+    const isRead = printer.catchUp();
+    this.close(ended);
+    return isRead;
   }
 }
 
-function endedIn(directory: string): (printer: LogPrinter) => boolean {
+function endedIn(directory: string): HasEnded {
   const reading = attempt(() => readState(directory));
   const ended = new Set(reading?.kind === 'stored' ? reading.stored.kept.map(({ run }) => run) : []);
   return (printer) => ended.has(printer.run.run) || printer.wasPruned;
@@ -96,6 +101,6 @@ export function follow(directory: string, following: Following): Promise<void> {
     };
     attempt(() => watch(directory, lookSoon));
     setInterval(look, LOOK_FOR_LIFE_MS, true);
-    look(false);
+    look(true);
   });
 }

@@ -112,3 +112,10 @@ test('a pool opens a directory of format version 1 whole', async () => {
   ).toEqual([0, 3, 0, 0]);
   expect([(await logs(dir, '--failed')).stdout, (await logs(dir, '--list')).lines.length]).toEqual(['the clue\n', 7]);
 });
+
+test('with --overlap, logs --follow ends the last line of a run that is over before it goes on to the next', async () => {
+  const { dir } = await run(`${NAMED} --overlap --max-runs 2`, 'printf "run $RUNAGAIN_RUN\\nbye"');
+  expect((await logs(dir, '--run 1 --follow')).lines).toEqual(
+    ['run 1', 'bye', 'run 2', 'bye'].map((line) => `main:0 | ${line}`),
+  );
+});
