@@ -1,12 +1,14 @@
 import type { Plan } from '../config/plan.ts';
 import type { Probes } from '../runtime/ports.ts';
-import { cgroupMemoryLimit } from '../system/cgroup.ts';
+import { cgroupMemoryLimit, cgroupSharedMemory } from '../system/cgroup.ts';
 import { Refusal } from '../system/errors.ts';
 import { hasOwnProc } from '../system/proc.ts';
 import { memoryOf } from './memory.ts';
 
 // A keeper's own pages, and what the kernel charges for it and for an instance's pipes.
 const BYTES_FOR_AN_INSTANCE = 256 * 1024;
+// How much of the limit the logs are expected to grow by before the next sample.
+const LOGS_SHARE_AHEAD = 1 / 16;
 
 export function checkMemoryWatches({ programs }: Plan): void {
   for (const { maxMemory } of programs.map(({ settings }) => settings)) {
@@ -23,12 +25,24 @@ export function memoryOfRun(pids: readonly number[]): number {
   return memoryOf(pids, pids.length > 1 ? 0 : Infinity);
 }
 
+/** Room for logs that may never be written must not cost the runs their memory, so a large allowance counts as it fills. */
+function roomForLogs(mostBytes: number, limit: number): number {
+  const ahead = limit * LOGS_SHARE_AHEAD;
+  return mostBytes <= ahead ? mostBytes : Math.min(mostBytes, (cgroupSharedMemory() ?? Infinity) + ahead);
+}
+
 export function memorySampler({ programs }: Plan, tmpfsBytes: () => number): Probes['sampleMemory'] {
   const hasBudget = programs.some(({ settings: { maxMemory } }) => maxMemory !== null && 'percent' in maxMemory);
-  return (runs, exact) => ({
-    exact,
-    runs: runs.map(({ slot, pids }) => ({ slot, bytes: memoryOf(pids, exact ? 0 : Infinity) })),
-    limit: (hasBudget && cgroupMemoryLimit()) || null,
-    overhead: hasBudget ? memoryOf([process.pid], Infinity) + runs.length * BYTES_FOR_AN_INSTANCE + tmpfsBytes() : 0,
-  });
+  return (runs, exact) => {
+    const limit = (hasBudget && cgroupMemoryLimit()) || null;
+    return {
+      exact,
+      runs: runs.map(({ slot, pids }) => ({ slot, bytes: memoryOf(pids, exact ? 0 : Infinity) })),
+      limit,
+      overhead:
+        limit === null
+          ? 0
+          : memoryOf([process.pid], Infinity) + runs.length * BYTES_FOR_AN_INSTANCE + roomForLogs(tmpfsBytes(), limit),
+    };
+  };
 }

@@ -73,6 +73,13 @@ export function cgroupMemoryLimit(root: string = '/'): number | undefined {
   );
 }
 
+/** The bytes of tmpfs files and shared memory that our cgroup is charged for. */
+export function cgroupSharedMemory(root: string = '/'): number | undefined {
+  const [own] = hierarchyOf(root, 'memory').directories;
+  const bytes = own && /^shmem (\d+)/m.exec(read(own, 'memory.stat'))?.[1];
+  return bytes ? Number(bytes) : undefined;
+}
+
 /** The tightest CPU quota, in CPUs: 1.5 for `docker run --cpus 1.5`. */
 export function cgroupCpuQuota(root: string = '/'): number | undefined {
   const { version, directories } = hierarchyOf(root, 'cpu');

@@ -12,6 +12,8 @@ const SHORTEST_INTERVAL_MS = 50;
 const SHORTEST_STEADY_INTERVAL_MS = 250;
 // A leak this fast may begin at any moment, in bytes a millisecond.
 const FEARED_GROWTH = 64 * 1024;
+// So that a slow leak which is close to the mark is not sampled as if it were a fast one.
+const LEAST_HEADROOM = 1024 * 1024;
 const USABLE_SHARE = 0.95;
 // A run that is over its limit this early was over it from the start.
 const AT_START_MS = 1500;
@@ -30,6 +32,8 @@ interface Account {
 
 const totalOf = (usages: readonly { readonly bytes: number }[]): number =>
   usages.reduce((sum, { bytes }) => sum + bytes, 0);
+
+const isWorking = ({ instance: { run } }: Usage): boolean => run?.stage === 'alive' && run.cause === null;
 
 export function watchMemory(pool: PoolTransition, { maxMemory }: Settings): void {
   if (maxMemory === null || pool.state.timers.memory || pool.state.stop) return;
@@ -80,8 +84,7 @@ function largestIfOver({ mark, usages }: Account, now: number): Usage | undefine
     isRecycle(run?.cause) && now - (run?.askedAt ?? 0) < SLOW_RECYCLE_MS;
   if (usages.some((usage) => isDraining(usage) && usage.instance.run?.cause === 'max-memory')) return undefined;
   if (totalOf(usages.filter((usage) => !isDraining(usage))) <= mark) return undefined;
-  const working = usages.filter(({ instance: { run } }) => run?.stage === 'alive' && run.cause === null);
-  return working.toSorted((one, other) => other.bytes - one.bytes)[0];
+  return usages.filter(isWorking).toSorted((one, other) => other.bytes - one.bytes)[0];
 }
 
 function recycleForMemory(pool: PoolTransition, { mark, isShared }: Account, { instance, bytes }: Usage): void {
@@ -95,10 +98,15 @@ function recycleForMemory(pool: PoolTransition, { mark, isShared }: Account, { i
   recycleNow(pool, instance, 'max-memory', isShared);
 }
 
+/** Halfway to the mark at the present growth, and sooner where a sudden leak could get there first. */
 function nextIntervalMs(accounts: readonly Account[], growth: number): number {
-  const headroom = Math.min(...accounts.map(({ mark, usages }) => mark - totalOf(usages)));
-  const shortest = growth > 0 ? SHORTEST_INTERVAL_MS : SHORTEST_STEADY_INTERVAL_MS;
-  return Math.min(LONGEST_INTERVAL_MS, Math.max(shortest, headroom / Math.max(FEARED_GROWTH, 2 * growth)));
+  const watched = accounts.filter(({ usages }) => usages.some(isWorking));
+  const headroom = Math.max(LEAST_HEADROOM, Math.min(...watched.map(({ mark, usages }) => mark - totalOf(usages))));
+  const ifSudden = Math.max(SHORTEST_STEADY_INTERVAL_MS, headroom / FEARED_GROWTH);
+  const ifSteady = growth > 0 ? Math.max(SHORTEST_INTERVAL_MS, headroom / (2 * growth)) : Infinity;
+  // The run that follows a draining one may begin at any moment.
+  const longest = watched.length < accounts.length ? SHORTEST_STEADY_INTERVAL_MS : LONGEST_INTERVAL_MS;
+  return Math.min(longest, ifSudden, ifSteady);
 }
 
 export function onMemorySampled(pool: PoolTransition, sample: MemorySample): void {
@@ -106,14 +114,11 @@ export function onMemorySampled(pool: PoolTransition, sample: MemorySample): voi
   if (state.stop) return;
   const accounts = accountsOf(pool, sample);
   const over = accounts.map((account) => [account, largestIfOver(account, at.now)] as const);
-  if (!sample.exact) {
-    const bytes = totalOf(sample.runs);
-    const growth = state.memory ? (bytes - state.memory.bytes) / Math.max(1, at.now - state.memory.at) : 0;
-    state.memory = { bytes, at: at.now };
-    pool.setTimerAt('memory', at.now + nextIntervalMs(accounts, growth));
-    // The exact figure walks every page table, so it is taken only when it could change something.
-    if (over.some(([, largest]) => largest)) requestMemorySample(pool, true);
-    return;
-  }
+  // The exact figure walks every page table, so it is taken only when it could change something.
+  if (!sample.exact && over.some(([, largest]) => largest)) return requestMemorySample(pool, true);
+  const bytes = totalOf(sample.runs) + sample.overhead;
+  const growth = state.memory ? (bytes - state.memory.bytes) / Math.max(1, at.now - state.memory.at) : 0;
+  state.memory = { bytes, at: at.now };
   for (const [account, largest] of over) if (largest) recycleForMemory(pool, account, largest);
+  pool.setTimerAt('memory', at.now + nextIntervalMs(accounts, growth));
 }
