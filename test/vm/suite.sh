@@ -9,7 +9,7 @@ wanted=${1:-}
 
 # check NAME FUNCTION [ARG...]: runs one case, in a box of its own.
 check() {
-  local name="$CGROUP: $1" began=$SECONDS
+  local name="$CGROUP: $1"
   [[ $name =~ $wanted ]] || return 0
   (
     set -eu
@@ -20,7 +20,7 @@ check() {
   # Not `if (...)`, inside which bash would ignore `set -e`.
   # shellcheck disable=SC2181
   if [ $? = 0 ]; then
-    echo "ok     $name ($((SECONDS - began)) s)"
+    echo "ok     $name"
   else
     echo "FAILED $name"
     tail -n 12 "$LOG" | cut -c 1-400 >>/run/case.log

@@ -1,21 +1,38 @@
 # shellcheck shell=bash
 # What happens when the kernel's OOM killer acts.
 
-kill_a_run() { kill -KILL "$(pidof worker | tr ' ' '\n' | sort -n | head -n 1)"; }
+oldest_worker() { pidof worker | tr ' ' '\n' | sort -n | head -n 1; }
+kill_a_run() { kill -KILL "$(oldest_worker)"; }
+
+has_more_kills_than() { [ "$(oom_kills)" -gt "$1" ]; }
 
 # Twice, since the supervisor is larger after a restart than after its start.
 outlives_small_workers() {
-  limit_memory 256
-  start runagain "$@"
-  await_log 'lost a child' 3
+  limit_memory "$1"
+  start runagain "${@:2}"
+  await_log 'lost a child'
+  # Until the first round of kills is over.
+  sleep 2
   local before
-  before=$(count 'lost a child')
+  before=$(oom_kills)
   pidof worker | xargs kill -TERM
-  await_log 'lost a child' $((before + 3))
+  eventually 'more kills' has_more_kills_than "$before"
   expect_clean_stop
 }
-check 'the kernel kills one of 12 children of 30 MiB, not runagain' outlives_small_workers -- worker children 12 30
-check 'the kernel kills a child in a pool, not runagain' outlives_small_workers --instances 4 -- worker children 3 30
+check 'the kernel kills one of 12 children of 30 MiB, not runagain' outlives_small_workers 256 -- worker children 12 30
+check 'the kernel kills a child in a pool, not runagain' outlives_small_workers 96 --instances 2 -- worker children 2 30
+check 'the kernel kills one of 20 children of 5 MiB' outlives_small_workers 96 -- worker children 20 5
+
+# As in a Burstable pod. Unmapping takes a moment, and helps only against processes larger than what is left.
+outlives_without_room() {
+  limit_memory 128
+  echo 990 >/proc/self/oom_score_adj
+  start runagain -- sh -c 'sleep 3; exec worker children 4 36'
+  await_log 'lost a child'
+  expect_equal "The run's score" "$(cat "/proc/$(oldest_worker)/oom_score_adj")" 990
+  expect_clean_stop
+}
+check "where the runs' score cannot rise, runagain looks small instead" outlives_without_room
 
 names_the_cause() {
   limit_memory 64

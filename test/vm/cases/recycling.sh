@@ -38,6 +38,14 @@ lowers_the_mark() {
 }
 check 'the mark is lowered, once in words, where large logs on tmpfs need the room' lowers_the_mark
 
+keeps_the_mark() {
+  limit_memory 128
+  READ_ONLY=1 start runagain --max-memory 70% --log-max-size 60Mi -- worker jobs 1024 30
+  expect_recycles 1
+  expect_equal 'Notes that the mark was lowered' "$(count '"event":"memory.markLowered"')" 0
+}
+check 'the mark stays where there is room for large logs, and they are small' keeps_the_mark
+
 catches_a_fast_leak() {
   limit_memory 128
   start runagain --max-memory 80% "$@"
