@@ -10,6 +10,7 @@ import type { Command } from './command.ts';
 import { Hooks } from './hooks.ts';
 import { type Family, Sweep } from './leftovers.ts';
 import type { OomWatch } from './oom.ts';
+import { oomDefence } from './oom-score.ts';
 import type { ChildExit, OnExits, Parent } from './parent.ts';
 import { continueStopped, SentSignals } from './sent-signals.ts';
 import { SpawnRequest } from './spawn-request.ts';
@@ -68,14 +69,17 @@ export class NativeInstance implements InstanceProcesses {
     );
     const terminalFd = terminal?.offer() ?? -1;
     this.#onceStarted = [];
-    this.#family.parent.spawn(this.#request.with(variables, terminalFd), (pid) => {
+    const defence = oomDefence();
+    const request = this.#request.with(variables, terminalFd, defence.kind === 'raise' ? defence.score : undefined);
+    oom.beforeRun();
+    this.#family.parent.spawn(request, (pid) => {
       const postponed = this.#onceStarted ?? [];
       this.#onceStarted = null;
       if (pid < 0) {
         terminal?.takeBack();
+        oom.explains(0);
         return send({ type: 'exited', run, exit: spawnFailure(command, pid) });
       }
-      oom.beforeRun();
       this.#run = run;
       this.pid = this.#family.group = pid;
       if (terminalFd >= 0 && program.settings.restart !== 'never') terminal?.watchKeys(pid);

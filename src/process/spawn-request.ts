@@ -5,6 +5,7 @@ import { type Command, candidatePaths, withoutVariables } from './command.ts';
 
 const [NEW_SESSION, NULL_STDIN, CHANGE_USER] = [1, 2, 4];
 const TERMINAL_AT = 16;
+const [OOM_SCORE_AT, OOM_SCORE_SIZE] = [20, 8];
 const STEP_SIZE = 1 << 12;
 const STEPS = ['exec', 'directory', 'user', 'keeper'] as const;
 // Our own variables are few and short.
@@ -36,6 +37,8 @@ export class SpawnRequest {
       (newSession ? NEW_SESSION : 0) | (nullStdin ? NULL_STDIN : 0) | (user ? CHANGE_USER : 0),
       ...outputs,
       -1,
+      0,
+      0,
       ...[0, 1, 2, 3].map((index) => passed[index] ?? -1),
       umask ?? -1,
       user?.uid ?? 0,
@@ -56,12 +59,13 @@ export class SpawnRequest {
   }
 
   /** Valid until the next call. `terminal` is the descriptor through which the process takes the terminal. */
-  with(variables: Variables, terminal: number = -1): Buffer {
+  with(variables: Variables, terminal: number = -1, oomScore?: number): Buffer {
     let text = '';
     for (const name in variables) text += `${name}=${variables[name]}\0`;
     const size = this.#fixedSize + this.#buffer.write(text, this.#fixedSize, 'latin1');
     this.#buffer.writeInt32LE(size, 0);
     this.#buffer.writeInt32LE(terminal, TERMINAL_AT);
+    this.#buffer.write(`${oomScore ?? ''}\0`, OOM_SCORE_AT, OOM_SCORE_SIZE, 'latin1');
     return this.#buffer.subarray(0, size);
   }
 }

@@ -116,6 +116,14 @@ static void set_signals(void) {
   sigprocmask(SIG_SETMASK, &none, NULL);
 }
 
+// Before exec, so that all which the command starts inherits it. A failure is no reason not to run.
+static void set_oom_score(const char *score) {
+  int fd = *score ? open("/proc/self/oom_score_adj", O_WRONLY) : -1;
+  if (fd < 0) return;
+  (void)!write(fd, score, strlen(score));
+  close(fd);
+}
+
 static int become(struct child *child) {
   struct spawn_request *request = child->request;
   if (request->flags & NEW_SESSION)
@@ -123,6 +131,7 @@ static int become(struct child *child) {
   else
     setpgid(0, 0);
   if (request->terminal >= 0) tcsetpgrp(request->terminal, getpid());
+  set_oom_score(request->oom_score);
   set_descriptors(request);
   if (request->umask >= 0) umask(request->umask);
   if (request->flags & CHANGE_USER && !change_user(request)) return USER_FAILED + errno;

@@ -10,6 +10,7 @@ struct spawn_request {
   int32_t flags;
   int32_t outputs[2];
   int32_t terminal;
+  char oom_score[8];  // for oom_score_adj, as text; empty keeps ours
   int32_t passed[4];  // descriptors that stay open under their own numbers
   int32_t umask;
   uint32_t uid, gid;
