@@ -1,13 +1,13 @@
 // Puts the parts together and starts the loop.
 import type { Plan } from '../config/plan.ts';
-import { type Answer, answerOn } from '../control/status-socket.ts';
+import { openSockets } from '../control/server.ts';
 import { initialState, type Pool } from '../core/pool/state.ts';
 import type * as Http from '../http/server.ts';
 import type { Logger } from '../output/logger.ts';
 import { planStreams } from '../output/streams.ts';
-import { memoryOfRun } from '../process/memory-sampler.ts';
 import { openProbes } from '../process/probes.ts';
 import { programPageShedder } from '../process/program-pages.ts';
+import type * as InForce from '../report/settings-in-force.ts';
 import type { Status } from '../report/status.ts';
 import { statusOf } from '../report/status-of-pool.ts';
 import type { Subject } from '../report/subject.ts';
@@ -18,9 +18,12 @@ import { Reporter } from '../runtime/reporter.ts';
 import type { Slot } from '../runtime/slot.ts';
 import type { TerminationFile } from '../runtime/store-port.ts';
 import { openState } from '../store/open.ts';
+import { hasFreeDescriptors } from '../system/crowd.ts';
 import { heapKeeper } from '../system/heap.ts';
 import { openBackend } from './backend.ts';
+import { tagOf } from './beside.ts';
 import type { Context } from './context.ts';
+import { measurer } from './measure.ts';
 import { checkMachine } from './preflight.ts';
 import type { Invocation } from './settings.ts';
 
@@ -28,6 +31,17 @@ export interface Reporting {
   readonly subject: Subject;
   readonly logger: Logger;
   readonly terminationFile: TerminationFile | null;
+  /** Where that file is. */
+  readonly messagePath: string | null;
+}
+
+// What clients must leave free: for hooks, logs and /proc, and for each replacement that overlaps the old run.
+const OWN_DESCRIPTORS = 20;
+const DESCRIPTORS_FOR_AN_OVERLAP = 9;
+
+function descriptorsToKeep({ programs }: Plan): number {
+  const overlaps = programs.reduce((sum, { settings, instances }) => sum + (settings.overlap ? instances : 0), 0);
+  return OWN_DESCRIPTORS + overlaps * DESCRIPTORS_FOR_AN_OVERLAP;
 }
 
 /** A terminal is handed to the command directly, unless something needs to see the output. */
@@ -63,18 +77,23 @@ export async function assemble(
 
   const slots = new Map<number, Slot>();
   let currentState = (): Readonly<Pool> => initialState();
-  const status = (withMemory: boolean = true): Status =>
-    statusOf(plan, currentState(), moment(), (index) => {
-      const slot = slots.get(index);
-      const members = withMemory ? (slot?.members() ?? []) : [];
-      return { pid: slot?.pid ?? null, memoryBytes: members.length > 0 ? memoryOfRun(members) : null };
-    });
-  const names = plan.programs.map(({ name }) => name);
+  const measure = measurer(slots);
+  const status = (withMemory: boolean): Status => statusOf(plan, currentState(), moment(), measure(withMemory));
+  const isShortOfDescriptors = (): boolean => !hasFreeDescriptors(descriptorsToKeep(plan));
+  const served = { programs: plan.programs.map(({ name }) => name), status, isShortOfDescriptors, warn };
   const metrics =
-    settings.listen &&
-    (await (require('../http/server.ts') as typeof Http).serve(settings.listen, names, status, warn));
-  const answer = (): Answer => ({ status: status(), stateDir: archive.directory });
-  const socket = typeof addon === 'string' ? null : answerOn(addon, answer, warn);
+    settings.listen && (await (require('../http/server.ts') as typeof Http).serve(settings.listen, served));
+  const socket =
+    typeof addon === 'string'
+      ? null
+      : openSockets(addon, tagOf(reporting.messagePath), {
+          answer: (withMemory) => ({ status: status(withMemory), stateDir: archive.directory }),
+          settings: () => (require('../report/settings-in-force.ts') as typeof InForce).settingsInForce(plan),
+          command: (command, onReply) => loop.command(command, onReply),
+          isShortOfDescriptors,
+          log: logger.log,
+          warn,
+        });
   const terminal = !streams.pipeStdout || !streams.pipeStderr;
   const { archive, history, rememberedSuccess, pauses } = openState(plan, launch.environment, logger, {
     locks,

@@ -1,10 +1,10 @@
-// What status, logs and install share.
+// What the subcommands share.
 import { Command, CommanderError } from 'commander';
 import { unquote } from '../config/raw-setting.ts';
 import { EXIT_OWN_FAULT } from '../core/instance/verdict.ts';
 import { codeOf, Refusal } from '../system/errors.ts';
 import { toText, toTextMap } from '../system/launch.ts';
-import type { Answer } from '../control/status-socket.ts';
+import type { Found } from '../control/ask.ts';
 import { locate } from '../control/locate.ts';
 import { print } from '../system/stdio.ts';
 import type { Context } from './context.ts';
@@ -12,6 +12,7 @@ import type { Context } from './context.ts';
 export function subcommand(name: string, description: string): Command {
   return new Command(`runagain ${name}`)
     .description(description)
+    .configureHelp({ helpWidth: 80 })
     .exitOverride()
     .showHelpAfterError(`See runagain ${name} --help. To supervise a program called ${name}, write runagain -- ${name}`)
     .configureOutput({ writeOut: (text) => print(1, text), writeErr: (text) => print(2, text) });
@@ -40,9 +41,9 @@ export const STATE_DIR_FLAG = [
   'Read this directory instead of finding the supervisor in this container',
 ] as const;
 
-export async function findSupervisor({ launch, locks }: Context, stateDir: string | undefined): Promise<Answer> {
-  const variables = toTextMap(launch.environment);
+export async function findSupervisor(context: Context, stateDir: string | undefined): Promise<Found> {
+  const variables = toTextMap(context.launch.environment);
   const fromVariable = unquote(variables.get('RUNAGAIN_STATE_DIR') ?? '');
   const fallback = fromVariable === '' || fromVariable.toLowerCase() === 'none' ? undefined : fromVariable;
-  return locate({ named: stateDir, fallback, temporaryDirectory: variables.get('TMPDIR') }, locks);
+  return locate({ named: stateDir, fallback, temporaryDirectory: variables.get('TMPDIR') }, context);
 }

@@ -1,28 +1,22 @@
 // The main command: reads the settings, and either refuses them or starts supervising.
-import { existsSync } from 'node:fs';
 import { EXIT_OWN_FAULT } from '../core/instance/verdict.ts';
 import { commandName } from '../process/command.ts';
 import { Refusal } from '../system/errors.ts';
 import { Logger } from '../output/logger.ts';
-import { socketsHere } from '../control/status-socket.ts';
 import { print, replaceStandardStreams } from '../system/stdio.ts';
 import { openTerminationFile } from '../store/termination-file.ts';
 import { line } from '../report/log-lines.ts';
 import { whenReaderStalls } from '../runtime/delivery.ts';
 import type { Output } from '../runtime/output-port.ts';
 import { assemble } from './assemble.ts';
+import { terminationPath, withoutInheritedSettings } from './beside.ts';
 import type { Context } from './context.ts';
 import { answerTo } from './help.ts';
 import { refuse } from './refuse.ts';
-import { type Invocation, readInvocation } from './settings.ts';
+import { readInvocation } from './settings.ts';
 
-/** The default file is the container's own supervisor's, which a mistyped `kubectl exec` must not write over. */
-function terminationPath({ settings: { terminationLog }, origins }: Invocation): string | null {
-  if (origins.terminationLog || terminationLog === null) return terminationLog;
-  return existsSync(terminationLog) && (process.pid === 1 || socketsHere().length === 0) ? terminationLog : null;
-}
-
-export function supervise(context: Context): void {
+export function supervise(given: Context): void {
+  const context = { ...given, launch: withoutInheritedSettings(given.launch) };
   const invocation = readInvocation(context.launch, false);
   const { flags, findings, plan, settings } = invocation;
   if (flags.request) process.exit(print(1, answerTo(flags.request, false)) ? 0 : 1);
@@ -34,7 +28,8 @@ export function supervise(context: Context): void {
   const logLevel = findings.problems.length > 0 ? 'info' : settings.logLevel;
   const logger = new Logger({ logLevel, logFormat: settings.logFormat }, (text) => print(2, text));
   replaceStandardStreams((text) => logger.log(line('debug', 'node.output', text.trim())));
-  const terminationFile = openTerminationFile(terminationPath(invocation), logger.warnOnce);
+  const messagePath = terminationPath(invocation);
+  const terminationFile = openTerminationFile(messagePath, logger.warnOnce);
   const subject = { plan, commandNames: plan.programs.map(commandName) };
   for (const warning of findings.warnings) logger.log(line('warn', 'config.ignored', warning));
   if (findings.problems.length > 0) {
@@ -51,7 +46,7 @@ export function supervise(context: Context): void {
     opened = output;
     logger.write = (text) => output.say(text);
   };
-  assemble(context, invocation, { subject, logger, terminationFile }, onOutput).catch((error: unknown) => {
+  assemble(context, invocation, { subject, logger, terminationFile, messagePath }, onOutput).catch((error: unknown) => {
     const isRefusal = error instanceof Refusal;
     refuse(
       isRefusal ? 'InvalidConfig' : 'InternalError',

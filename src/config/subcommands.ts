@@ -9,3 +9,9 @@ export const SUBCOMMAND_NAMES = [
   'scale',
   'help',
 ] as const;
+
+export type SubcommandName = (typeof SUBCOMMAND_NAMES)[number];
+
+export function isSubcommand(word: string | undefined): word is SubcommandName {
+  return SUBCOMMAND_NAMES.some((name) => name === word);
+}

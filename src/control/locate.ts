@@ -1,7 +1,8 @@
-// Finds the supervisor that `status` and `logs` are asked about.
+// Finds the supervisor that a subcommand is about.
 import { constants, realpathSync } from 'node:fs';
 import { resolve } from 'node:path';
 import { afterDeath } from '../report/status.ts';
+import type { Addon } from '../system/addon.ts';
 import { attempt, Refusal } from '../system/errors.ts';
 import { withFile } from '../system/files.ts';
 import { isOurOwn } from '../store/claim.ts';
@@ -9,7 +10,13 @@ import { defaultDirectory, fallbackDirectory } from '../store/default-directory.
 import { lockPath, statePath } from '../store/layout.ts';
 import type { Locks } from '../store/locks.ts';
 import { describeNewer, peekState, readState, type Stored } from '../store/state-file.ts';
-import { type Answer, ask, isOfThisContainer, socketsHere } from './status-socket.ts';
+import { ask, askAllHere, type Found } from './ask.ts';
+import { isOfThisContainer } from './sockets.ts';
+
+interface Means {
+  readonly locks: Locks;
+  readonly addon: Addon | string;
+}
 
 export function isInUse(directory: string, locks: Locks): boolean {
   const flags = constants.O_RDONLY | constants.O_NOFOLLOW | constants.O_NONBLOCK;
@@ -38,19 +45,19 @@ function socketOf(directory: string): string | null | undefined {
 }
 
 /** On a full disk, a supervisor cannot write down where it answers. */
-async function askWhoHas(directory: string): Promise<Answer | undefined> {
+async function askWhoHas(directory: string, addon: Means['addon']): Promise<Found | undefined> {
   const real = (path: string): string => attempt(() => realpathSync(path)) ?? path;
-  const answers = await Promise.all(socketsHere().map(ask));
+  const answers = await askAllHere(addon);
   return answers
     .filter((each) => typeof each === 'object')
     .find(({ stateDir }) => stateDir !== null && real(stateDir) === real(directory));
 }
 
-async function answerIn(stateDir: string, locks: Locks): Promise<Answer> {
+async function answerIn(stateDir: string, { locks, addon }: Means): Promise<Found> {
   const inUse = isInUse(stateDir, locks);
   const socket = socketOf(stateDir);
-  const asked = inUse && socket ? await ask(socket) : 'unreachable';
-  const answer = asked === 'unreachable' && (inUse || socket === undefined) ? await askWhoHas(stateDir) : asked;
+  const asked = inUse && socket ? await ask(addon, socket) : 'unreachable';
+  const answer = asked === 'unreachable' && (inUse || socket === undefined) ? await askWhoHas(stateDir, addon) : asked;
   if (typeof answer === 'object') return { ...answer, stateDir };
   // It may have just died, or run in another network namespace, where only its lock vouches for it.
   const isAlive = inUse && isInUse(stateDir, locks);
@@ -67,8 +74,9 @@ export interface Hints {
   readonly temporaryDirectory: string | undefined;
 }
 
-export async function locate({ named, fallback, temporaryDirectory }: Hints, locks: Locks): Promise<Answer> {
-  if (named !== undefined) return answerIn(resolve(named), locks);
+export async function locate({ named, fallback, temporaryDirectory }: Hints, means: Means): Promise<Found> {
+  const { locks, addon } = means;
+  if (named !== undefined) return answerIn(resolve(named), means);
 
   const ownDefaults = [defaultDirectory(temporaryDirectory), fallbackDirectory()].filter(isOurOwn);
   const likely = [...(fallback === undefined ? [] : [resolve(fallback)]), ...ownDefaults].filter(
@@ -76,11 +84,11 @@ export async function locate({ named, fallback, temporaryDirectory }: Hints, loc
   );
   // The containers of a pod may share /tmp.
   const inUse = likely.find((directory) => isInUse(directory, locks) && isOfThisContainer(socketOf(directory) ?? null));
-  if (inUse) return answerIn(inUse, locks);
-  const answers = await Promise.all(socketsHere().map(ask));
+  if (inUse) return answerIn(inUse, means);
+  const answers = await askAllHere(addon);
   const answer = answers.find((each) => typeof each === 'object');
   if (answer) return answer;
   if (answers.includes('silent')) throw new Refusal('the supervisor in this container is not answering');
-  if (likely[0]) return answerIn(likely[0], locks);
+  if (likely[0]) return answerIn(likely[0], means);
   throw new Refusal('no supervisor runs in this container. To read what one has left, give its --state-dir');
 }

@@ -3,6 +3,7 @@ import type { Socket } from 'node:net';
 import { type Address, address } from '../config/syntaxes.ts';
 import type { Status } from '../report/status.ts';
 import type { Warn } from '../runtime/ports.ts';
+import { Crowd } from '../system/crowd.ts';
 import { causeOf, Refusal } from '../system/errors.ts';
 import { Metrics } from './metrics.ts';
 
@@ -33,29 +34,27 @@ async function replyTo({ method, url = '' }: IncomingMessage, status: GetStatus,
   }
 }
 
-/** Every client gets one request and a few seconds. When there are too many the oldest goes, so a probe gets in. */
-function admit(clients: Set<Socket>, socket: Socket): void {
-  const [oldest] = clients;
-  if (oldest && clients.size >= MOST_CLIENTS) {
-    clients.delete(oldest);
-    oldest.destroy();
-  }
-  clients.add(socket);
+/** Every client gets one request and a few seconds. */
+function admit(clients: Crowd<Socket>, socket: Socket): void {
+  clients.admit(socket);
   const timer = setTimeout(() => socket.destroy(), CLIENT_LIFE_MS);
   socket.once('close', () => {
     clearTimeout(timer);
-    clients.delete(socket);
+    clients.forget(socket);
   });
 }
 
-export async function serve(
-  where: Address,
-  programs: readonly string[],
-  status: GetStatus,
-  warn: Warn,
-): Promise<Metrics> {
+interface Supervisor {
+  readonly programs: readonly string[];
+  readonly status: GetStatus;
+  readonly isShortOfDescriptors: () => boolean;
+  readonly warn: Warn;
+}
+
+export async function serve(where: Address, supervisor: Supervisor): Promise<Metrics> {
+  const { programs, status, isShortOfDescriptors, warn } = supervisor;
   const metrics = new Metrics(programs);
-  const clients = new Set<Socket>();
+  const clients = new Crowd<Socket>(MOST_CLIENTS, isShortOfDescriptors, (socket) => socket.destroy());
   const served = new WeakSet<Socket>();
   const respond = async (request: IncomingMessage, response: ServerResponse): Promise<void> => {
     const [code, contentType, body] = await replyTo(request, status, metrics);

@@ -1,8 +1,10 @@
+import { execFileSync } from 'node:child_process';
 import { once } from 'node:events';
 import { readdirSync } from 'node:fs';
 import { connect, createServer } from 'node:net';
 import { expect, onTestFinished } from 'vitest';
-import { IDLE, run, start, test } from '../support/product.js';
+import { needs } from '../support/needs.js';
+import { IDLE, readOrEmpty, RUNAGAIN, run, start, test } from '../support/product.js';
 
 async function listening() {
   const server = createServer().listen(0, '127.0.0.1');
@@ -131,4 +133,34 @@ test('idle, slow and malformed clients are bounded in number and time, and keep 
   await worker.until(() => clients.every((socket) => socket.destroyed));
   await once(client(), 'connect');
   expect((await worker.stop()).code).toBe(143);
+});
+
+test('with 80 open files allowed, 64 idle clients leave enough for hooks and runs', async () => {
+  const options = '--before-run true --after-run true --health-cmd true --health-interval 10ms --restart-on HUP';
+  const { worker, get, client } = await serving(options, IDLE, { setup: 'ulimit -n 80' });
+  await Promise.all(Array.from({ length: 64 }, () => once(client(), 'connect')));
+  expect((await get('/metrics')).code).toBe(200);
+  for (const count of [2, 3]) {
+    await worker.signal('SIGHUP');
+    await worker.until(() => worker.lines.length === count);
+  }
+  expect([(await worker.status()).failures, worker.warnings]).toEqual([0, []]);
+});
+
+test('with no descriptor left, clients wait without making it spin, and are answered once there is one', async (context) => {
+  needs(context, 'prlimit');
+  const { worker, client } = await serving('', IDLE);
+  await worker.status();
+  const pid = await worker.pid();
+  const allow = (count) => execFileSync('prlimit', ['--pid', String(pid), `--nofile=${count}:`]);
+  const sleeps = () => Number(/^voluntary_ctxt_switches:\s+(\d+)/m.exec(readOrEmpty(`/proc/${pid}/status`))[1]);
+  const open = readdirSync(`/proc/${pid}/fd`).map(Number);
+  allow(Array.from({ length: 100 }, (_, fd) => fd).find((fd) => !open.includes(fd)));
+  client();
+  const before = sleeps();
+  const probe = await worker.enter([RUNAGAIN, 'status', '--check', 'live']);
+  // A process that spins never goes to sleep.
+  await worker.until(() => sleeps() > before + 10);
+  allow(1000);
+  expect([(await probe.ended).code, (await worker.stop()).reason]).toEqual([0, 'Stopped']);
 });

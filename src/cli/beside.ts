@@ -1,0 +1,50 @@
+// A runagain that is started beside a running one is often a guess at a subcommand, and must do no harm.
+import { existsSync, realpathSync, statSync } from 'node:fs';
+import { basename, dirname, join } from 'node:path';
+import { isClose, nearest } from '../config/nearest.ts';
+import { SUBCOMMAND_NAMES } from '../config/subcommands.ts';
+import { namesHere, pidIn, tagIn } from '../control/sockets.ts';
+import { attempt } from '../system/errors.ts';
+import type { Launch } from '../system/launch.ts';
+import { isOnPath } from './on-path.ts';
+import type { Invocation } from './settings.ts';
+
+const neighbours = (): readonly string[] => (process.pid === 1 ? [] : namesHere());
+
+function isGuess(launch: Launch): boolean {
+  const [word] = launch.arguments;
+  if (word !== undefined && (/^-|\//.test(word) || process.pid === 1 || isOnPath(word, launch))) return false;
+  const isSlip = word !== undefined && isClose(word, nearest(word, SUBCOMMAND_NAMES));
+  return neighbours().some((name) => isSlip || pidIn(name) === 1);
+}
+
+/**
+ * `kubectl exec` passes on the container's variables. With them, `runagain stauts` would run the hooks, wait or hold,
+ * and a bare `runagain` would start every program a second time.
+ */
+export function withoutInheritedSettings(launch: Launch): Launch {
+  if (!isGuess(launch)) return launch;
+  const kept = launch.environment.filter((entry) => !/^RUNAGAIN_(?!LOG_(LEVEL|FORMAT)|TERMINATION_)/.test(entry));
+  return { ...launch, environment: [...kept, 'RUNAGAIN_STATE_DIR=none'] };
+}
+
+/** Goes in the name of a supervisor's sockets, so that a neighbour can tell whether it was given the same file. */
+export function tagOf(path: string | null): string {
+  if (path === null) return 'none';
+  const real = (each: string): string | undefined => attempt(() => realpathSync.native(each));
+  const directory = real(dirname(path));
+  const name = real(path) ?? (directory === undefined ? path : join(directory, basename(path)));
+  // FNV-1a, since loading node:crypto would slow every start.
+  let hash = 0x811c9dc5;
+  for (const byte of Buffer.from(name)) hash = Math.imul(hash ^ byte, 0x01000193);
+  return (hash >>> 0).toString(36);
+}
+
+/** Null if there is none, or if the file is a running supervisor's. */
+export function terminationPath({ settings: { terminationLog: path }, origins }: Invocation): string | null {
+  if (path === null) return null;
+  if (!origins.terminationLog) return existsSync(path) && neighbours().length === 0 ? path : null;
+  const isTaken = neighbours().some((name) => tagIn(name) === tagOf(path));
+  // Each process has a /dev/stdout of its own.
+  return isTaken && attempt(() => statSync(path).isFile()) !== false ? null : path;
+}

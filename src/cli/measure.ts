@@ -1,0 +1,34 @@
+// Adds to the status what only the operating system knows of each run.
+import { memoryOfRun } from '../process/memory-sampler.ts';
+import type { Measure } from '../report/status-of-pool.ts';
+import { monotonicNow } from '../runtime/clock.ts';
+import type { Slot } from '../runtime/slot.ts';
+
+// Figures are kept for this many times as long as they took, so a flood of clients cannot keep us reading /proc.
+const KEPT_FOR = 20;
+const LONGEST_KEPT_MS = 5000;
+
+/** Returns what gives a `Measure` for one status. */
+export function measurer(slots: ReadonlyMap<number, Slot>): (withMemory: boolean) => Measure {
+  let bytesByPid = new Map<number | null, number>();
+  let keptUntil = 0;
+
+  function measureAll(): void {
+    const began = monotonicNow();
+    bytesByPid = new Map();
+    for (const slot of slots.values()) {
+      const members = slot.pid === null ? [] : slot.members();
+      if (members.length > 0) bytesByPid.set(slot.pid, memoryOfRun(members));
+    }
+    const now = monotonicNow();
+    keptUntil = now + Math.min(LONGEST_KEPT_MS, (now - began) * KEPT_FOR);
+  }
+
+  return (withMemory) => {
+    if (withMemory && monotonicNow() >= keptUntil) measureAll();
+    return (index) => {
+      const pid = slots.get(index)?.pid ?? null;
+      return { pid, memoryBytes: withMemory ? (bytesByPid.get(pid) ?? null) : null };
+    };
+  };
+}

@@ -1,0 +1,65 @@
+// Asks supervisors for their status.
+import { isStatus } from '../store/state-file.ts';
+import type { Addon } from '../system/addon.ts';
+import { ANSWER_WITHIN_MS, Link, type Trouble } from './link.ts';
+import { type Answer, namesHere, type Peer, pidIn, type SocketKind } from './sockets.ts';
+
+export interface Found extends Answer {
+  /** Who gave the answer. Absent if it was read from a state directory. */
+  readonly source?: { readonly addon: Addon; readonly name: string; readonly owner: Peer };
+}
+
+async function read(addon: Addon, link: Link | Trouble): Promise<Found | Trouble> {
+  if (typeof link === 'string') return link;
+  const answer = (await link.receive(ANSWER_WITHIN_MS)) as Answer | Trouble;
+  link.close();
+  if (typeof answer === 'string') return answer;
+  if (!isStatus(answer.status)) return 'unreachable';
+  // The first release has no instances.
+  const status = { ...answer.status, instances: answer.status.instances ?? [] };
+  return { ...answer, status, source: { addon, name: link.name, owner: link.owner } };
+}
+
+/** For a name that a state directory vouches for. */
+export async function ask(addon: Addon | string, name: string): Promise<Found | Trouble> {
+  return typeof addon === 'string' ? 'unreachable' : read(addon, await Link.open(addon, name, 'brief'));
+}
+
+/** Another socket of the supervisor that gave this answer. */
+export async function reopen({ source }: Found, kind: SocketKind): Promise<Link | Trouble> {
+  if (!source) return 'unreachable';
+  const link = await Link.open(source.addon, source.name, kind);
+  if (typeof link === 'string' || (link.owner.pid === source.owner.pid && link.owner.uid === source.owner.uid))
+    return link;
+  link.close();
+  return 'unreachable';
+}
+
+/** Adds the runs' memory and the settings, if the supervisor can give them. */
+export async function withDetail(found: Found): Promise<Found> {
+  const detailed = found.source && (await read(found.source.addon, await reopen(found, 'detail')));
+  return typeof detailed === 'object' ? detailed : found;
+}
+
+/** Some sandboxes name the caller as every socket's peer, and then there is nothing to go by. */
+const isAsNamed = ({ name, owner: { pid } }: Link): boolean => pid === pidIn(name) || pid === process.pid;
+const isTrusted = ({ owner: { pid, uid } }: Link): boolean => pid === 1 || uid === 0 || uid === process.geteuid?.();
+const isLink = (each: Link | Trouble): each is Link => typeof each === 'object';
+
+/**
+ * Asks the supervisors in this container, lowest pid first. Anybody can make a socket with a name like theirs, so the
+ * process that the name gives must have made it; and another user's counts only where there is no other supervisor.
+ */
+export async function askAllHere(addon: Addon | string): Promise<readonly (Found | Trouble)[]> {
+  if (typeof addon === 'string') return [];
+  const tried = namesHere().map((name) => ({ name, link: Link.openNow(addon, name, 'brief') }));
+  const hasInit = tried.some(({ link }) => isLink(link) && link.owner.pid === 1);
+  const opened = await Promise.all(
+    tried.map(async ({ name, link }) => (link === 'silent' && !hasInit ? Link.open(addon, name, 'brief') : link)),
+  );
+  const genuine = opened.filter(isLink).filter(isAsNamed);
+  const troubles = opened.filter((each) => each === 'silent');
+  const chosen = genuine.some(isTrusted) || troubles.length > 0 ? genuine.filter(isTrusted) : genuine;
+  for (const link of opened.filter(isLink)) if (!chosen.includes(link)) link.close();
+  return [...(await Promise.all(chosen.map((link) => read(addon, link)))), ...troubles];
+}

@@ -1,0 +1,97 @@
+// Serves the clients of the supervisor's sockets. It is loaded when the first one comes.
+import type { ControlCommand, Reply } from '../core/control.ts';
+import { type LogLine, line } from '../report/log-lines.ts';
+import type { SettingsInForce } from '../report/settings-in-force.ts';
+import type { Warn } from '../runtime/ports.ts';
+import type { Addon } from '../system/addon.ts';
+import { Crowd } from '../system/crowd.ts';
+import { Connection, LONGEST_REQUEST } from './connection.ts';
+import { objectionTo } from './permission.ts';
+import { parseRequest, wordsOf } from './request.ts';
+import type { Answer, Peer, SocketKind } from './sockets.ts';
+
+export interface Supervisor {
+  readonly answer: (withMemory: boolean) => Answer;
+  readonly settings: () => SettingsInForce;
+  readonly command: (command: ControlCommand, onReply: (reply: Reply) => void) => void;
+  readonly isShortOfDescriptors: () => boolean;
+  readonly log: (line: LogLine) => void;
+  readonly warn: Warn;
+}
+
+const MOST_UNFINISHED = 16;
+// The core takes no more commands at a time than this.
+const MOST_WAITING = 32;
+
+const encode = (message: Answer | Reply): Buffer => Buffer.from(`${JSON.stringify(message)}\n`);
+const refusal = (message: string): Buffer => encode({ kind: 'refused', message });
+
+export class Clients {
+  readonly #addon: Addon;
+  readonly #supervisor: Supervisor;
+  // Each kind has a crowd of its own, so that none can push out another.
+  readonly #readers: Crowd<Connection>;
+  readonly #senders: Crowd<Connection>;
+  readonly #waiting: Crowd<Connection>;
+  readonly #strangers: Crowd<Connection>;
+
+  constructor(addon: Addon, supervisor: Supervisor) {
+    this.#addon = addon;
+    this.#supervisor = supervisor;
+    const crowd = (most: number): Crowd<Connection> =>
+      new Crowd(most, supervisor.isShortOfDescriptors, (connection) => connection.close());
+    this.#readers = crowd(MOST_UNFINISHED);
+    this.#senders = crowd(MOST_UNFINISHED);
+    this.#strangers = crowd(MOST_UNFINISHED);
+    this.#waiting = crowd(MOST_WAITING);
+  }
+
+  /** Returns what takes each client of one turn. */
+  beginTurn(kind: SocketKind): (fd: number) => void {
+    const { answer, settings } = this.#supervisor;
+    let forAll: Buffer | undefined;
+    return (fd) => {
+      const [pid, uid] = this.#addon.peerOf(fd);
+      const peer = { pid, uid };
+      const connection = new Connection(this.#addon, fd, this.#forget);
+      if (kind === 'control') return this.#takeSender(connection, peer);
+      const maySeeSettings = kind === 'detail' && objectionTo(peer) === null;
+      if (maySeeSettings) connection.end(encode({ ...answer(true), settings: settings() }));
+      else connection.end((forAll ??= encode(answer(kind === 'detail'))));
+      if (connection.isOpen) (objectionTo(peer) === null ? this.#readers : this.#strangers).admit(connection);
+    };
+  }
+
+  readonly #forget = (connection: Connection): void => {
+    for (const crowd of [this.#readers, this.#senders, this.#waiting, this.#strangers]) crowd.forget(connection);
+  };
+
+  #takeSender(connection: Connection, peer: Peer): void {
+    const objection = objectionTo(peer);
+    if (objection !== null) {
+      this.#supervisor.warn('control.refused', `refused a command (later refusals are not logged): ${objection}`);
+      return connection.end(refusal(`the command is refused: ${objection}`));
+    }
+    this.#senders.admit(connection);
+    connection.readRequest((request) => {
+      if (request === null) return connection.end(refusal(`send one line of up to ${LONGEST_REQUEST} bytes, at once`));
+      const command = parseRequest(request);
+      if (!command) return connection.end(refusal('this supervisor knows no such command'));
+      return this.#carryOut(connection, peer, command);
+    });
+  }
+
+  #carryOut(connection: Connection, { uid }: Peer, command: ControlCommand): void {
+    this.#supervisor.command(command, (reply) => {
+      if (reply.kind === 'accepted') {
+        const words = wordsOf(command);
+        const fields = { command: command.name, arguments: words.slice(1), uid };
+        this.#supervisor.log(line('info', 'control.accepted', `runagain ${words.join(' ')}, from uid ${uid}`, fields));
+        this.#senders.forget(connection);
+        this.#waiting.admit(connection);
+        connection.send(encode(reply));
+      } else if (reply.kind !== 'progress') connection.end(encode(reply));
+      else if (!connection.isBehind) connection.send(encode(reply));
+    });
+  }
+}
