@@ -1,30 +1,15 @@
 import { spawnSync } from 'node:child_process';
-import { once } from 'node:events';
-import { readFileSync } from 'node:fs';
-import { createServer } from 'node:net';
-import { join } from 'node:path';
 import { expect } from 'vitest';
-import { parse } from 'yaml';
-import { ROOT } from '../../scripts/root.js';
 import { needs } from '../support/needs.js';
 import { IDLE, start, test } from '../support/product.js';
+import { EXAMPLES, freePort, load, rulesOf } from '../support/prometheus.js';
 
-const EXAMPLES = join(ROOT, 'examples/prometheus');
-const load = (name) => parse(readFileSync(join(EXAMPLES, name), 'utf8'));
-const RULES = load('alerts.yaml').groups.flatMap(({ rules }) => rules);
+const RULES = rulesOf('alerts.yaml');
 
 function promtool(context, args, input) {
   needs(context, 'promtool');
   const { status, stdout, stderr } = spawnSync('promtool', args, { cwd: EXAMPLES, input, encoding: 'utf8' });
   return { status, output: stdout + stderr };
-}
-
-async function freePort() {
-  const server = createServer().listen(0, '127.0.0.1');
-  await once(server, 'listening');
-  const { port } = server.address();
-  await once(server.close(), 'close');
-  return port;
 }
 
 /** The metrics of a supervisor that had a clean, a recycled and a failed run, and now holds. */
@@ -46,15 +31,17 @@ test('promtool accepts the alert rules', (context) => {
   expect(output).toContain(`${RULES.length} rules found`);
 });
 
-test('each alert passes unit tests in which it fires and in which it does not', (context) => {
-  const { status, output } = promtool(context, ['test', 'rules', 'alerts.test.yaml']);
-  expect(status, output).toBe(0);
-  const cases = load('alerts.test.yaml').tests.flatMap((group) => group.alert_rule_test);
-  for (const { alert } of RULES) {
-    const fires = cases.filter(({ alertname }) => alertname === alert).map((one) => one.exp_alerts.length > 0);
-    expect(new Set(fires), alert).toEqual(new Set([true, false]));
-  }
-});
+for (const file of ['alerts', 'capacity-alerts']) {
+  test(`each alert of ${file}.yaml passes unit tests in which it fires and in which it does not`, (context) => {
+    const { status, output } = promtool(context, ['test', 'rules', `${file}.test.yaml`]);
+    expect(status, output).toBe(0);
+    const cases = load(`${file}.test.yaml`).tests.flatMap((group) => group.alert_rule_test);
+    for (const { alert } of rulesOf(`${file}.yaml`).filter((rule) => rule.alert)) {
+      const fires = cases.filter(({ alertname }) => alertname === alert).map((one) => one.exp_alerts.length > 0);
+      expect(new Set(fires), alert).toEqual(new Set([true, false]));
+    }
+  });
+}
 
 test('promtool accepts the metrics after clean, recycled and failed runs', async (context) => {
   const metrics = await scrape();
