@@ -5,6 +5,9 @@ metadata:
   name: consumer
 spec:
   replicas: 3
+  strategy:
+    # No old pod goes until a new one is ready.
+    rollingUpdate: { maxUnavailable: 0 }
   selector:
     matchLabels: { app: consumer }
   template:
@@ -23,6 +26,8 @@ spec:
             - { name: REDIS_HOST, value: redis }
             - { name: JOBS_PER_RUN, value: "100" }
             - { name: RUNAGAIN_LISTEN, value: "9464" }
+            # Longer than the consumer takes to start. An image that crashes sooner is never ready, so its rollout stalls.
+            - { name: RUNAGAIN_READY_AFTER, value: 10s }
             # Recycle the consumer before the OOM killer takes the whole container. The rest is for runagain itself.
             - { name: RUNAGAIN_MAX_MEMORY, value: 160Mi }
             # An evicted pod that exits 0 is recorded as Succeeded.
@@ -32,7 +37,7 @@ spec:
           livenessProbe:
             httpGet: { path: /livez, port: runagain }
             timeoutSeconds: 3
-          # Ready across clean restarts and unready while failing, so a rollout of a broken image stalls.
+          # Ready across clean restarts, and not ready while the consumer is failing.
           readinessProbe:
             httpGet: { path: /readyz, port: runagain }
             periodSeconds: 2

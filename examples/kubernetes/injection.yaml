@@ -1,5 +1,5 @@
 # runagain in an image that you cannot rebuild. An init container, from Dockerfile.example's `runagain` target, installs
-# it into a volume.
+# it into a volume. examples/kustomize does the same to many Deployments at once.
 apiVersion: apps/v1
 kind: Deployment
 metadata:
@@ -33,6 +33,18 @@ spec:
           # `command` replaces the image's ENTRYPOINT and CMD, so spell both out in `args`.
           command: [/opt/injected/runagain, --]
           args: [sh, -c, 'echo "batch $RUNAGAIN_RUN"; sleep 2']
+          env:
+            - { name: RUNAGAIN_LISTEN, value: "9464" }
+            # A command that crashes sooner than this is never ready, so its rollout stalls.
+            - { name: RUNAGAIN_READY_AFTER, value: 10s }
+          ports:
+            - { name: runagain, containerPort: 9464 }
+          livenessProbe:
+            httpGet: { path: /livez, port: runagain }
+            timeoutSeconds: 3
+          readinessProbe:
+            httpGet: { path: /readyz, port: runagain }
+            periodSeconds: 2
           resources:
             requests: { cpu: 50m, memory: 64Mi }
             limits: { memory: 128Mi }

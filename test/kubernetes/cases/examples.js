@@ -1,24 +1,12 @@
 import assert from 'node:assert/strict';
 import { chmodSync, mkdirSync } from 'node:fs';
 import { describe, it } from 'node:test';
-import { execute } from '../support/execute.js';
 import * as cluster from '../support/kubectl.js';
-import { container, example, pod } from '../support/manifests.js';
+import { container, example, podSpecOf, pod, withVariables } from '../support/manifests.js';
+import { doneOf, ids, redis } from '../support/queue.js';
 
-const { conditionOf, create, get, isReady, kubectl, logs, main, podsOf, until, untilPod, untilStatus } = cluster;
-
-const redis = async (...args) => (await execute('redis-cli', args)).trim();
-const ids = (prefix, count) => Array.from({ length: count }, (_, index) => `${prefix}${index}`);
-const doneOf = async (prefix) =>
-  (await redis('lrange', 'done', '0', '-1')).split('\n').filter((id) => id.startsWith(prefix));
-
-async function readyPodOf(selector) {
-  const [{ metadata }] = await until(
-    () => podsOf(selector),
-    ([first]) => isReady(first),
-  );
-  return metadata.name;
-}
+const { conditionOf, create, get, isReady, kubectl, logs, main, podsOf, readyPodOf, until, untilPod, untilStatus } =
+  cluster;
 
 const untilJob = (type) =>
   until(
@@ -43,7 +31,7 @@ await describe('the shipped examples', { concurrency: true }, () => {
 
   void it('deployment.yaml works through batches with no restart, and finishes its job when deleted', async () => {
     const [deployment] = example('deployment');
-    // The lab's pods share one address, so only one can listen on the port.
+    // The lab's pods share one network, so only one can listen on the port.
     deployment.spec.replicas = 1;
     await create(deployment);
     const name = await readyPodOf('app=consumer');
@@ -99,7 +87,10 @@ await describe('the shipped examples', { concurrency: true }, () => {
   });
 
   void it('injection.yaml supervises an image that was not rebuilt', async () => {
-    await create(...example('injection'));
+    const [injected] = example('injection');
+    // deployment.yaml's pod has the usual port.
+    podSpecOf(injected).containers[0].ports[0].containerPort = 9465;
+    await create(withVariables(injected, { RUNAGAIN_LISTEN: '9465' }));
     const name = await readyPodOf('app=injected');
     await cluster.untilLogged(name, 'batch 3');
     assert.equal(main(await get('pod', name)).restartCount, 0);

@@ -29,7 +29,7 @@ start_control_plane() {
     --tls-cert-file="$LAB/pki/crt" --tls-private-key-file="$LAB/pki/key" --service-account-issuer=lab \
     --service-account-key-file="$LAB/pki/crt" --service-account-signing-key-file="$LAB/pki/key" \
     --disable-admission-plugins=ServiceAccount,TaintNodesByCondition,StorageObjectInUseProtection \
-    --kubelet-preferred-address-types=InternalIP
+    --feature-gates=ImageVolume=true --kubelet-preferred-address-types=InternalIP
   await kube-apiserver kubectl get --raw /readyz
 
   local options=(--kubeconfig="$KUBECONFIG" --leader-elect=false --secure-port=0)

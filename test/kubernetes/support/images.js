@@ -1,10 +1,11 @@
 // Builds Dockerfile.example on the stand-in bases, and gives containerd the results under the examples' own names.
-import { readFileSync, rmSync } from 'node:fs';
+import { readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { ROOT } from '../../../scripts/root.js';
 import { execute } from './execute.js';
 
 export const CONSUMER = 'registry.example.com/consumer:1';
+export const BROKEN_CONSUMER = 'registry.example.com/consumer:2';
 export const RUNAGAIN = 'registry.example.com/runagain:0.1.0';
 export const BUSYBOX = 'docker.io/library/busybox:1.37';
 
@@ -25,6 +26,15 @@ async function load(name) {
   rmSync(archive);
 }
 
+/** The consumer's next release, which takes a while to start, as a framework does, and then crashes. */
+async function commitBrokenConsumer() {
+  const script = join(process.env.TMPDIR, 'consumer.php');
+  writeFileSync(script, '<?php sleep(4); new Mailer();');
+  const container = await buildah('from', '--pull-never', CONSUMER);
+  await buildah('copy', container, script, '/app/consumer.php');
+  await buildah('commit', '--rm', container, BROKEN_CONSUMER);
+}
+
 export async function buildImages() {
   for (const [, base, root] of readFileSync(DOCKERFILE, 'utf8').matchAll(/^FROM ((\w+):\S+)/gm))
     await commitRoot(root, base);
@@ -38,7 +48,8 @@ export async function buildImages() {
   const build = ['bud', '--pull-never', '--isolation', 'chroot', '--file', DOCKERFILE];
   await buildah(...build, '--target', 'runagain', '--tag', RUNAGAIN, ROOT);
   await buildah(...build, '--target', 'consumer', '--tag', CONSUMER, ROOT);
-  for (const name of ['localhost/pause:lab', BUSYBOX, RUNAGAIN, CONSUMER]) await load(name);
+  await commitBrokenConsumer();
+  for (const name of ['localhost/pause:lab', BUSYBOX, RUNAGAIN, CONSUMER, BROKEN_CONSUMER]) await load(name);
 }
 
 export async function inspect(name) {

@@ -58,3 +58,17 @@ export async function startDeleting(name) {
   await kubectl('patch', 'pod', name, '--patch', '{"metadata": {"finalizers": ["example.com/keep"]}}');
   await kubectl('delete', 'pod', name, '--wait=false');
 }
+
+export async function readyPodOf(selector) {
+  const [{ metadata }] = await until(
+    () => podsOf(selector),
+    ([first]) => isReady(first),
+  );
+  return metadata.name;
+}
+
+/** Deletes Deployments and waits until their pods have gone, so that their ports are free again. */
+export async function removeDeployments(...names) {
+  await kubectl('delete', 'deployment', '--ignore-not-found', ...names);
+  await kubectl('delete', 'pods', '--selector', `app in (${names.join(',')})`, '--grace-period=1');
+}

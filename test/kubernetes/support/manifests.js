@@ -38,11 +38,30 @@ export function pod(name, containers, spec = {}) {
 /** Shell: waits until the test makes this file in /data. */
 export const awaitFile = (name) => `until [ -e /data/${name} ]; do sleep 0.1; done`;
 
-/** A shipped example's objects. The lab has no DNS, so its pods are told where `redis` is. */
-export function example(name) {
-  const text = readFileSync(join(ROOT, 'examples/kubernetes', `${name}.yaml`), 'utf8');
+/** The objects of a YAML text. The lab has no DNS, so its pods are told where `redis` is. */
+export function objectsOf(text) {
   const objects = parseAllDocuments(text).map((document) => document.toJS());
   for (const { spec } of objects)
     if (spec?.template) spec.template.spec.hostAliases = [{ ip: '127.0.0.1', hostnames: ['redis'] }];
   return objects;
+}
+
+export const example = (name) => objectsOf(readFileSync(join(ROOT, 'examples/kubernetes', `${name}.yaml`), 'utf8'));
+
+export const podSpecOf = (workload) => workload.spec.template.spec;
+
+/** Sets variables in a workload's first container. */
+export function withVariables(workload, variables) {
+  const [first] = podSpecOf(workload).containers;
+  const others = first.env.filter(({ name }) => !(name in variables));
+  first.env = [...others, ...Object.entries(variables).map(([name, value]) => ({ name, value }))];
+  return workload;
+}
+
+/** The lab's pods share one network, so several can use a port only if each listens on its own address alone. */
+export function onOwnAddress(workload) {
+  const { env } = podSpecOf(workload).containers[0];
+  const port = env.find(({ name }) => name === 'RUNAGAIN_LISTEN').value;
+  env.unshift({ name: 'POD_IP', valueFrom: { fieldRef: { fieldPath: 'status.podIP' } } });
+  return withVariables(workload, { RUNAGAIN_LISTEN: `$(POD_IP):${port}` });
 }
