@@ -4,11 +4,12 @@
 
 #include <sys/signalfd.h>
 
-static bool preloaded;
+static bool preloaded, released;
 
 // Node unblocks everything as it starts. Being preloaded, this definition is the one that it calls.
 __attribute__((visibility("default"))) int pthread_sigmask(int how, const sigset_t *wanted, sigset_t *old) {
-  (void)how;
+  // libuv calls this whenever a handler is added, which must not block them all again.
+  if (__atomic_load_n(&released, __ATOMIC_RELAXED)) return sigprocmask(how, wanted, old) == 0 ? 0 : errno;
   __atomic_store_n(&preloaded, true, __ATOMIC_RELAXED);
   sigset_t all = all_signals();
   return sigprocmask(SIG_SETMASK, wanted ? &all : NULL, old) == 0 ? 0 : errno;
@@ -46,6 +47,7 @@ static napi_value take_signal(struct call *call) {
 
 // For the commands that supervise nothing: Ctrl-C must end them.
 static napi_value release_signals(struct call *call) {
+  __atomic_store_n(&released, true, __ATOMIC_RELAXED);
   // Node's own handlers abort on a terminal that has hung up.
   sigaction(SIGINT, &(struct sigaction){.sa_handler = SIG_DFL}, NULL);
   sigaction(SIGTERM, &(struct sigaction){.sa_handler = SIG_DFL}, NULL);
