@@ -1,37 +1,24 @@
-// Each measure gives rows of [figure, subject, value]. Subjects take turns, so that a noisy spell hits them all.
-import { execFileSync, spawn } from 'node:child_process';
-import { existsSync, readdirSync, readFileSync, statSync, writeFileSync } from 'node:fs';
+// Each measure gives rows of [figure, subject, value].
+import { execFileSync } from 'node:child_process';
+import { existsSync, readdirSync, statSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { ROOT } from '../scripts/root.js';
+import { CONSUMER, jobRates } from './redis.js';
 import {
   gapsIn,
   launch,
   median,
   newDirectory,
   PROBE,
-  percentile,
   RUNAGAIN,
   residentMegabytes,
   threadsOf,
   timesIn,
-  treeOf,
+  ownProcessesOf,
   until,
   wakeUps,
 } from './rig.js';
-
-/** Calls `measure` for each subject in turn, `rounds` times, and pools each subject's values. */
-async function inTurns(subjects, rounds, measure) {
-  const pooled = Object.fromEntries(Object.keys(subjects).map((name) => [name, []]));
-  for (let round = 0; round < rounds; round++) {
-    for (const [name, subject] of Object.entries(subjects))
-      pooled[name].push(...[await measure(subject, newDirectory())].flat());
-  }
-  return Object.entries(pooled);
-}
-
-const only = (peers, keep) => Object.fromEntries(Object.entries(peers).filter(([name, peer]) => keep(name, peer)));
-const medians = (figure, pooled) => pooled.map(([name, values]) => [figure, name, median(values)]);
+import { inTurns, medians, only, spread } from './turns.js';
 
 async function gap(peers) {
   const pooled = await inTurns(
@@ -45,10 +32,7 @@ async function gap(peers) {
       return gapsIn(timesIn(file));
     },
   );
-  return [
-    ...medians('gap, median (ms)', pooled),
-    ...pooled.map(([name, gaps]) => ['gap, p99 (ms)', name, percentile(gaps, 0.99)]),
-  ];
+  return spread('gap', pooled);
 }
 
 async function start(peers) {
@@ -82,7 +66,7 @@ async function idle(peers) {
     writeFileSync(join(directory, 'idle.js'), 'setInterval(() => {}, 1e9);');
     const supervisor = launch(directory, peer.argv(directory, [PROBE, 'wait', join(directory, 'times')]));
     await sleep(5000);
-    const pids = treeOf(supervisor.pid()).filter((pid) => readFileSync(`/proc/${pid}/comm`, 'utf8') !== 'probe\n');
+    const pids = ownProcessesOf(supervisor.pid());
     const total = (of) => pids.reduce((sum, pid) => sum + of(pid), 0);
     const [megabytes, before] = [total(residentMegabytes), total(wakeUps)];
     await sleep(SECONDS * 1000);
@@ -141,36 +125,11 @@ async function signal(peers) {
 }
 
 async function redis(peers) {
-  const JOBS = 300_000;
-  const socket = join(newDirectory(), 'redis');
-  const server = spawn('redis-server', ['--port', '0', '--unixsocket', socket, '--save', ''], { stdio: 'ignore' });
-  const call = (...args) => execFileSync('redis-cli', ['-s', socket, ...args], { encoding: 'utf8' });
-  try {
-    await until(() => existsSync(socket));
-    const pooled = await inTurns(
-      only(peers, (_name, peer) => peer.restarts !== false),
-      3,
-      async (peer, directory) => {
-        call('flushall');
-        call('eval', `for job = 1, ${JOBS} do redis.call('rpush', 'jobs', job) end`, '0');
-        const supervisor = launch(
-          directory,
-          peer.argv(directory, ['/usr/bin/env', 'php', join(ROOT, 'examples/redis/consumer.php')]),
-          { REDIS_HOST: socket, JOBS_PER_RUN: '100' },
-        );
-        const done = () => [Number(call('llen', 'done')), performance.now()];
-        await until(() => done()[0] > 0);
-        const before = done();
-        await sleep(4000);
-        const after = done();
-        await supervisor.kill();
-        return ((after[0] - before[0]) / (after[1] - before[1])) * 1000;
-      },
-    );
-    return medians('Redis jobs a second, 100 a run', pooled);
-  } finally {
-    server.kill();
-  }
+  const restarting = Object.entries(only(peers, (_name, peer) => peer.restarts !== false));
+  const subjects = Object.fromEntries(
+    restarting.map(([name, peer]) => [name, (directory) => peer.argv(directory, CONSUMER)]),
+  );
+  return jobRates('Redis jobs a second, 100 a run', subjects);
 }
 
 async function restarts(peers) {

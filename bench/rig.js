@@ -28,7 +28,7 @@ execFileSync(join(ROOT, 'bin/runagain'), ['install', dirname(RUNAGAIN)], { env: 
 export const isInstalled = (program) =>
   spawnSync('sh', ['-c', `command -v ${program}`], { env: { PATH } }).status === 0;
 export const newDirectory = () => mkdtempSync(join(HOME, 'd'));
-const childrenOf = (pid) =>
+export const childrenOf = (pid) =>
   readFileSync(`/proc/${pid}/task/${pid}/children`, 'utf8').split(' ').filter(Boolean).map(Number);
 export const treeOf = (pid) => [pid, ...childrenOf(pid).flatMap(treeOf)];
 
@@ -79,3 +79,11 @@ export const residentMegabytes = (pid) => (field(`/proc/${pid}/status`, 'VmRSS')
 export const threadsOf = (pid) => readdirSync(`/proc/${pid}/task`);
 export const wakeUps = (pid) =>
   threadsOf(pid).reduce((sum, task) => sum + field(`/proc/${pid}/task/${task}/status`, 'voluntary_ctxt_switches'), 0);
+/** What no other process shares and the kernel cannot drop. A page that forks share is counted once. */
+export const privateMegabytes = (pid) => (field(`/proc/${pid}/smaps_rollup`, 'Pss_Anon') * 1024) / 1e6;
+export const cpuMilliseconds = (pid) =>
+  threadsOf(pid).reduce((sum, task) => sum + parseInt(readFileSync(`/proc/${pid}/task/${task}/schedstat`, 'utf8')), 0) /
+  1e6;
+/** A supervisor's own processes, without the commands that it runs. */
+export const ownProcessesOf = (pid) =>
+  treeOf(pid).filter((each) => readFileSync(`/proc/${each}/comm`, 'utf8') !== 'probe\n');
