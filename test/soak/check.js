@@ -1,11 +1,11 @@
 // Holds one life of the supervisor against the worker's own account.
 import { strict as assert } from 'node:assert';
 
-function expectedStdout(jobs) {
-  const line = (job) =>
-    `${job} ${String.fromCharCode(97 + (job % 26)).repeat(job % 97 === 0 ? 300_000 : (job * 7919) % 900)}\n`;
-  return Array.from({ length: jobs }, (_, job) => line(job)).join('');
+export function lineOfJob(job, longest) {
+  return `${job} ${String.fromCharCode(97 + (job % 26)).repeat(job % 97 === 0 ? longest : (job * 7919) % 900)}\n`;
 }
+
+const expectedStdout = (jobs) => Array.from({ length: jobs }, (_, job) => lineOfJob(job, 300_000)).join('');
 
 export function check({ code, stdout, stderr, ledger, jobs, maxRetries, startsAtStop, message }) {
   assert.ok(stdout === expectedStdout(jobs), `stdout is not jobs 0 to ${jobs - 1}, each once`);

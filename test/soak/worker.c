@@ -1,5 +1,5 @@
-// The soak's command: worker SEED. It does numbered jobs, prints each, and misbehaves at random between them.
-// Its own account goes to the files `jobs` and `ledger`, against which the supervisor's is checked.
+// The soak's command: worker [own-jobs|overlapping] SEED. It does numbered jobs, prints each, and misbehaves at random
+// between them. Its own account goes to the files `jobs` and `ledger`, against which the supervisor's is checked.
 #define _GNU_SOURCE
 #include <dirent.h>
 #include <fcntl.h>
@@ -7,6 +7,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/file.h>
 #include <unistd.h>
 
 static int run, ledger;
@@ -31,6 +32,13 @@ static void look_for_strays(void) {
   closedir(proc);
 }
 
+// Among other instances, a leftover of our own shows by the lock that it has inherited from its run.
+static void lock_instance(void) {
+  char name[32], *instance = getenv("RUNAGAIN_INSTANCE");
+  snprintf(name, sizeof name, "lock.%s", instance ? instance : "");
+  if (flock(open(name, O_WRONLY | O_CREAT, 0644), LOCK_EX | LOCK_NB) < 0) dprintf(ledger, "%d stray 0\n", run);
+}
+
 static void leave_orphan(int kind) {
   if (fork() != 0) return;
   if (kind & 1) setsid();
@@ -44,9 +52,9 @@ static void leave_orphan(int kind) {
 }
 
 // check.js builds the same text.
-static void print_job(long job) {
+static void print_job(long job, long longest) {
   static char line[400000];
-  size_t start = sprintf(line, "%ld ", job), padding = job % 97 == 0 ? 300000 : job * 7919 % 900;
+  size_t start = sprintf(line, "%ld ", job), padding = job % 97 == 0 ? longest : job * 7919 % 900;
   memset(line + start, 'a' + job % 26, padding);
   line[start + padding] = '\n';
   if (write(STDOUT_FILENO, line, start + padding + 1) != (ssize_t)(start + padding + 1)) finish(99);
@@ -62,11 +70,15 @@ int main(int argc, char **argv) {
   ledger = open("ledger", O_WRONLY | O_CREAT | O_APPEND, 0644);
   int jobs = open("jobs", O_WRONLY | O_CREAT | O_APPEND, 0644);
   dprintf(ledger, "%d start 0\n", run);
-  look_for_strays();
-  for (int left = rand() % 30; left > 0; left--) {
+  int has_own_jobs = argc > 2;
+  if (!has_own_jobs) look_for_strays();
+  if (strcmp(argv[1], "own-jobs") == 0) lock_instance();
+  for (int done = 0, count = rand() % 30; done < count; done++) {
     sigpending(&pending);
     if (sigismember(&pending, SIGTERM)) finish(0);
-    print_job(lseek(jobs, 0, SEEK_END));
+    long job = has_own_jobs ? run * 100L + done : lseek(jobs, 0, SEEK_END);
+    print_job(job, has_own_jobs ? 200000 : 300000);  // a pool keeps lines of up to 256 KiB whole
+    if (has_own_jobs) dprintf(ledger, "%d job %ld\n", run, job);
     if (write(jobs, ".", 1) != 1) finish(99);
     if (rand() % 20 == 0) leave_orphan(rand());
     if (rand() % 10 == 0) usleep(rand() % 2000);
