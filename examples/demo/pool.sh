@@ -1,0 +1,20 @@
+#!/bin/sh
+# Supervises four consumers, restarts them one at a time as a deploy would, and then stops them.
+cd "$(dirname "$0")" || exit
+runagain=../../bin/runagain
+say() { printf '\n$ runagain %s\n' "$*"; }
+
+say '--instances 4 --prefix -- node pool-worker.js'
+$runagain --instances 4 --prefix --ready-after 300ms --log-format text --state-dir none -- node pool-worker.js &
+supervisor=$!
+trap 'kill $supervisor 2>/dev/null' EXIT INT TERM
+until $runagain status --check ready >/dev/null 2>&1; do kill -0 $supervisor || exit; done
+
+say restart
+$runagain restart
+say status
+$runagain status
+printf '\nSIGTERM: each worker finishes its job.\n'
+kill -TERM $supervisor
+wait $supervisor
+echo "The container exits with code $?."
