@@ -1,4 +1,5 @@
 stopSignal: TERM
+stopExitCode: 0
 programs:
   queue:
     command: php artisan queue:work --max-jobs=1000 --max-time=3600 --memory=128 --timeout=60

@@ -48,7 +48,7 @@ test('with --overlap and one instance, the queue keeps moving behind a long task
   await worker.printed('took job 15\n');
   await worker.signal('SIGHUP');
   await warmShutdown(worker);
-  await worker.until(() => redis.list('done').includes('35'));
+  await worker.printed('took job 35\n');
   expect([redis.list('done').includes('15'), worker.runs, runsThatTook(worker, '35')]).toEqual([false, [], [2]]);
 
   redis.call('rpush', 'go', 1);
