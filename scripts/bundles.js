@@ -1,4 +1,5 @@
 // Bundles our code as main.js, and each library as a file of its own, which src/boot.ts loads on demand.
+import { isAscii } from 'node:buffer';
 import { readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { isBuiltin } from 'node:module';
 import { join } from 'node:path';
@@ -71,11 +72,12 @@ function imports(bundle) {
 
 const COMMON = { absWorkingDir: ROOT, bundle: true, platform: 'node', target: 'node20', format: 'cjs', metafile: true };
 
-function buildBundle(name, library, entry) {
-  return build({
+async function buildBundle(name, library, entry) {
+  const outfile = join(library, `${name}.js`);
+  const result = await build({
     ...COMMON,
     ...entry,
-    outfile: join(library, `${name}.js`),
+    outfile,
     banner: {
       js: `(function (module, require) {${name === 'main' ? '"use strict";' : ''} var exports = module.exports;`,
     },
@@ -90,6 +92,9 @@ function buildBundle(name, library, entry) {
     // Our own names stay, for the stack trace of an internal error.
     minifyIdentifiers: name !== 'main',
   });
+  if (!isAscii(readFileSync(outfile)))
+    throw new Error(`${name}.js is not ASCII, as src/boot.ts expects. In a regular expression, write \\u00e9 for é`);
+  return result;
 }
 
 function licences(results) {

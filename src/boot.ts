@@ -1,15 +1,26 @@
 // What Node starts. It loads the other bundles on demand, through the code caches that `runagain install` writes.
-import { existsSync, readFileSync, writeFileSync } from 'node:fs';
+import { closeSync, existsSync, openSync, readFileSync, statSync, writeFileSync } from 'node:fs';
 import type * as V8 from 'node:v8';
 import { Script } from 'node:vm';
 import type * as Main from './main.ts';
+import { readInto } from './system/files.ts';
 import { REHEARSAL_MARK } from './system/library.ts';
 
 type Bundle = (module: { exports: unknown }, require: (name: string) => unknown) => void;
 
+// The build checks that each bundle is ASCII, so none needs decoding.
+const ENCODING = 'latin1';
+
 const loaded = new Map<string, { exports: unknown }>();
 
-const sourceOf = (file: string): string => readFileSync(`${__dirname}/${file}`, 'utf8');
+const sizeOf = (path: string): number => statSync(path, { throwIfNoEntry: false })?.size ?? 0;
+
+function read(path: string, space: Buffer): Buffer {
+  const fd = openSync(path, 'r');
+  const bytes = readInto(fd, space, 0);
+  closeSync(fd);
+  return bytes;
+}
 
 function isRehearsal(): boolean {
   const mark = `${__dirname}/${REHEARSAL_MARK}`;
@@ -18,10 +29,14 @@ function isRehearsal(): boolean {
 
 /** V8 ignores a cache that another version made, and compiles on first use any function that a cache lacks. */
 function compile(file: string): Script {
-  const cache = `${__dirname}/${file}.cache`;
-  const cachedData = existsSync(cache) ? readFileSync(cache) : undefined;
-  const script = new Script(sourceOf(file), { filename: file, cachedData });
-  if (!cachedData && isRehearsal()) process.on('exit', () => writeFileSync(cache, script.createCachedData()));
+  const path = `${__dirname}/${file}`;
+  const cache = `${path}.cache`;
+  const cacheSize = sizeOf(cache);
+  // One buffer serves both files, because touching fresh memory costs more than reading does.
+  const space = Buffer.allocUnsafeSlow(Math.max(sizeOf(path), cacheSize));
+  const source = read(path, space).toString(ENCODING);
+  const script = new Script(source, { filename: file, cachedData: cacheSize > 0 ? read(cache, space) : undefined });
+  if (cacheSize === 0 && isRehearsal()) process.on('exit', () => writeFileSync(cache, script.createCachedData()));
   return script;
 }
 
@@ -41,7 +56,7 @@ function codeCacheOf(file: string): Buffer {
   const { setFlagsFromString } = require('node:v8') as typeof V8;
   // Compile every function now, then put the flag back: V8 accepts a cache only under the flags that it was made with.
   setFlagsFromString('--no-lazy');
-  const script = new Script(sourceOf(file), { filename: `${file} (whole)` });
+  const script = new Script(readFileSync(`${__dirname}/${file}`, ENCODING), { filename: `${file} (whole)` });
   setFlagsFromString('--lazy');
   return script.createCachedData();
 }
