@@ -36,7 +36,7 @@ const word = mostly(
     'a\\\n  b',
     "'a\n\n  b'",
   ],
-  ['"open', '50%', '%(ENV_MISSING)s', '%(nothing)s', '%(program_name)d', '%(here)', '"a ;b"'],
+  ['"open', '50%z', '%(ENV_MISSING)s', '%(nothing)s', '%(program_name)d', '%(here)z', '"a ;b"'],
 );
 
 const variable = (expansions: readonly string[]): fc.Arbitrary<string> =>
