@@ -2,6 +2,7 @@ import { cpSync, readdirSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect } from 'vitest';
 import { awaitFile, cli, IDLE, Process, RUNAGAIN, run, scratch, start, test } from '../support/product.js';
+import { sequence } from '../support/reader.js';
 
 const NAMED = '--state-dir state --backoff 0';
 const logs = (dir, args = '') => cli(`logs --state-dir state ${args}`, { dir });
@@ -118,4 +119,31 @@ test('with --overlap, logs --follow ends the last line of a run that is over bef
   expect((await logs(dir, '--run 1 --follow')).lines).toEqual(
     ['run 1', 'bye', 'run 2', 'bye'].map((line) => `main:0 | ${line}`),
   );
+});
+
+// Never regenerate these fixtures: they stand for what users have stored.
+test('a directory of format version 1.1 opens whole', async () => {
+  const dir = copyOf('state-v1.1/killed');
+  expect((await logs(dir, '--failed')).stdout).toBe('the clue\n');
+  const { stdout, stderr } = await logs(dir, '0');
+  expect(`${sequence(2000)}instance 0\n`.slice(Number(/\d+/.exec(stderr)[0]))).toBe(stdout);
+
+  const pool = start(`${NAMED} --instances 3`, `echo $RUNAGAIN_RUN:$RUNAGAIN_INSTANCE; ${IDLE}`, { dir });
+  await pool.until(() => pool.lines.length === 4);
+  const { instances, recentRuns } = await pool.status();
+  expect(instances.map((each) => each.run ?? each.detail)).toEqual([5, 6, 'paused']);
+  expect(recentRuns.map((each) => `${each.run} of ${each.instance}: ${each.cause ?? each.exitCode}`)).toEqual([
+    '2 of 1: 3',
+    '3 of 2: pause',
+    '1 of 0: vanished',
+    '4 of 1: vanished',
+  ]);
+  expect([events(pool), (await logs(dir, '--run 2')).stdout]).toEqual([['supervisor.vanished'], 'the clue\n']);
+});
+
+test('a success held in format version 1.1 is remembered', async () => {
+  const options = `${NAMED} --instances 2 --restart on-failure --hold success --hold-key monday`;
+  const pool = start(options, ['sh', 'job.sh'], { dir: copyOf('state-v1.1/held') });
+  await pool.logged('held');
+  expect([(await pool.stop()).code, pool.runs, pool.warnings]).toEqual([0, [], []]);
 });
