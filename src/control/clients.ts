@@ -86,7 +86,7 @@ export class Clients {
       if (reply.kind === 'accepted') {
         const words = wordsOf(command);
         const fields = { command: command.name, arguments: words.slice(1), uid };
-        this.#supervisor.log(line('info', 'control.accepted', `runagain ${words.join(' ')}, from uid ${uid}`, fields));
+        this.#supervisor.log(line('info', 'control.accepted', `accepted "${words.join(' ')}" from uid ${uid}`, fields));
         this.#senders.forget(connection);
         this.#waiting.admit(connection);
         connection.send(encode(reply));

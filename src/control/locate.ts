@@ -11,7 +11,7 @@ import { lockPath, statePath } from '../store/layout.ts';
 import type { Locks } from '../store/locks.ts';
 import { describeNewer, peekState, readState, type Stored } from '../store/state-file.ts';
 import { ask, askAllHere, type Found } from './ask.ts';
-import { isOfThisContainer } from './sockets.ts';
+import { isAnyElsewhere, isOfThisContainer } from './sockets.ts';
 
 interface Means {
   readonly locks: Locks;
@@ -90,5 +90,8 @@ export async function locate({ named, fallback, temporaryDirectory }: Hints, mea
   if (answer) return answer;
   if (answers.includes('silent')) throw new Refusal('the supervisor in this container is not answering');
   if (likely[0]) return answerIn(likely[0], means);
-  throw new Refusal('no supervisor runs in this container. To read what one has left, give its --state-dir');
+  const hint = isAnyElsewhere() ? ' One runs in another container: choose that with kubectl exec -c NAME.' : '';
+  throw new Refusal(
+    `no supervisor runs in this container.${hint} To read what one has left, give status or logs its --state-dir`,
+  );
 }

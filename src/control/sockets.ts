@@ -49,9 +49,21 @@ export function isOfThisContainer(name: string | null): boolean {
   return name?.startsWith(prefix()) ?? true;
 }
 
+function namesInNetwork(): readonly string[] {
+  const listing = attempt(() => readFileSync('/proc/net/unix', 'latin1')) ?? '';
+  return [...new Set(listing.match(/(?<=@)runagain\/\d+\/\d+\/\w+/g))];
+}
+
 /** The names that claim to be of supervisors in this container, lowest pid first. Anybody can make one. */
 export function namesHere(): readonly string[] {
-  const listing = attempt(() => readFileSync('/proc/net/unix', 'latin1')) ?? '';
-  const found = new Set(listing.match(new RegExp(`(?<=@)${prefix()}\\d+/\\w+`, 'g')));
-  return [...found].sort((one, other) => pidIn(one) - pidIn(other));
+  const here = prefix();
+  return namesInNetwork()
+    .filter((name) => name.startsWith(here))
+    .sort((one, other) => pidIn(one) - pidIn(other));
+}
+
+/** The containers of a pod share their network, and so see each other's sockets. */
+export function isAnyElsewhere(): boolean {
+  const here = prefix();
+  return namesInNetwork().some((name) => !name.startsWith(here));
 }

@@ -17,7 +17,9 @@ function differences(
   base: Resolved,
   keys: readonly OptionKey[],
 ): SettingsInForce {
+  // The table of instances has their number, which `scale` may have changed.
   return keys
+    .filter((key) => key !== 'instances')
     .filter((key) => own.origins[key] !== undefined && printSetting(own, key) !== printSetting(base, key))
     .map((key) => ({ program, flag: flagOf(key), value: printSetting(own, key) }));
 }

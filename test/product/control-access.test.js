@@ -56,6 +56,7 @@ test('another container of the pod is refused, whether or not it shares the proc
     expect([code, stderr]).toEqual([1, expect.stringContaining("outside the supervisor's container")]);
     expect([stdout.includes('main:0'), stdout.includes('hidden')]).toEqual([true, false]);
   }
+  expect(await shell('$R pause')).toMatchObject(refused(/One runs in another container/));
   expect(await instancesOf(worker, 'detail')).toEqual(['running']);
 });
 

@@ -28,7 +28,6 @@ test('status says what each instance is doing, and the settings that are not def
     '(all) --max-retries 9',
     '(all) --state-dir state',
     'mail --after-run true hook',
-    'mail --instances 2',
     'crash --backoff 1h',
     'crash --backoff-max 1h',
     'late --wait-for /no/such/file',
