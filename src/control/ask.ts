@@ -2,7 +2,7 @@
 import { isStatus } from '../store/state-file.ts';
 import type { Addon } from '../system/addon.ts';
 import { ANSWER_WITHIN_MS, Link, type Trouble } from './link.ts';
-import { type Answer, namesHere, type Peer, pidIn, type SocketKind } from './sockets.ts';
+import { type Answer, namesHere, type Peer, type SocketKind } from './sockets.ts';
 
 export interface Found extends Answer {
   /** Who gave the answer. Absent if it was read from a state directory. */
@@ -41,14 +41,15 @@ export async function withDetail(found: Found): Promise<Found> {
   return typeof detailed === 'object' ? detailed : found;
 }
 
-/** Some sandboxes name the caller as every socket's peer, and then there is nothing to go by. */
-const isAsNamed = ({ name, owner: { pid } }: Link): boolean => pid === pidIn(name) || pid === process.pid;
-const isTrusted = ({ owner: { pid, uid } }: Link): boolean => pid === 1 || uid === 0 || uid === process.geteuid?.();
+/** A pid of 0 is outside our PID namespace, where a user's number proves nothing. */
+const isTrusted = ({ owner: { pid, uid } }: Link): boolean =>
+  pid === 1 || (pid > 0 && (uid === 0 || uid === process.geteuid?.()));
+const rankOf = ({ owner: { pid } }: Link): number => pid || Number.MAX_SAFE_INTEGER;
 const isLink = (each: Link | Trouble): each is Link => typeof each === 'object';
 
 /**
- * Asks the supervisors in this container, lowest pid first. Anybody can make a socket with a name like theirs, so the
- * process that the name gives must have made it; and another user's counts only where there is no other supervisor.
+ * Asks the supervisors in this container, lowest pid first. Anybody can make a socket with a name like theirs, so only
+ * the kernel's word on who made it counts, and another user's socket only where there is no other supervisor.
  */
 export async function askAllHere(addon: Addon | string): Promise<readonly (Found | Trouble)[]> {
   if (typeof addon === 'string') return [];
@@ -57,9 +58,9 @@ export async function askAllHere(addon: Addon | string): Promise<readonly (Found
   const opened = await Promise.all(
     tried.map(async ({ name, link }) => (link === 'silent' && !hasInit ? Link.open(addon, name, 'brief') : link)),
   );
-  const genuine = opened.filter(isLink).filter(isAsNamed);
+  const links = opened.filter(isLink).sort((one, other) => rankOf(one) - rankOf(other));
   const troubles = opened.filter((each) => each === 'silent');
-  const chosen = genuine.some(isTrusted) || troubles.length > 0 ? genuine.filter(isTrusted) : genuine;
-  for (const link of opened.filter(isLink)) if (!chosen.includes(link)) link.close();
+  const chosen = links.some(isTrusted) || troubles.length > 0 ? links.filter(isTrusted) : links;
+  for (const link of links) if (!chosen.includes(link)) link.close();
   return [...(await Promise.all(chosen.map((link) => read(addon, link)))), ...troubles];
 }

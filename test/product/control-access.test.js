@@ -1,4 +1,4 @@
-import { readdirSync } from 'node:fs';
+import { readdirSync, readlinkSync } from 'node:fs';
 import { expect } from 'vitest';
 import { asUser, execAs, instancesOf, PERL_SOCKETS, startWorkers, WORKER } from '../support/control.js';
 import { needs, needsRoot } from '../support/needs.js';
@@ -60,20 +60,15 @@ test('another container of the pod is refused, whether or not it shares the proc
   expect(await instancesOf(worker, 'detail')).toEqual(['running']);
 });
 
-test("a socket that another user has made under a name like the supervisor's is passed over", async (context) => {
+test("a socket that another user or container has made under a name like the supervisor's is passed over", async (context) => {
   needsRoot(context);
   const worker = await startWorkers(1, '--state-dir none');
-  const lookalike = await perl(
-    worker,
-    String.raw`for my $pid (0, $$) {
-      socket(my $s, AF_UNIX, SOCK_STREAM, 0); bind($s, address("runagain/$container/$pid/a")) or die; listen($s, 9);
-      next if fork;
-      while (accept(my $c, $s)) { print $c '{"status":{"state":"held","run":77,"recentRuns":[]},"stateDir":null}' }
-    }
-    print "listening\n"; sleep`,
-    asUser(STRANGER),
-  );
-  await lookalike.printed('listening');
+  const container = readlinkSync(`/proc/${await worker.pid()}/ns/mnt`).replaceAll(/\D/g, '');
+  const imitate = String.raw`socket(S, AF_UNIX, SOCK_STREAM, 0); bind(S, address("runagain/${container}/0/u$<")) or die;
+    listen(S, 9); print "listening\n";
+    while (accept(my $c, S)) { print $c '{"status":{"state":"held","run":77,"recentRuns":[]},"stateDir":null}' }`;
+  await (await perl(worker, imitate, asUser(STRANGER))).printed('listening');
+  await new Container(['perl', '-e', PERL_SOCKETS + imitate]).printed('listening');
   expect((await worker.status()).run).toBe(1);
   expect((await worker.exec('pause')).code).toBe(0);
 });
