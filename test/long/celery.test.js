@@ -52,6 +52,7 @@ test('with --overlap and one instance, the queue keeps moving behind a long task
   expect([redis.list('done').includes('15'), worker.runs, runsThatTook(worker, '35')]).toEqual([false, [], [2]]);
 
   redis.call('rpush', 'go', 1);
+  await worker.logged('run.ended');
   await drain(worker, redis);
   expect(redis.list('done').toSorted()).toEqual(IDS.toSorted());
   expect(worker.runs[0]).toMatchObject({ run: 1, outcome: 'recycled', exitCode: 0 });
