@@ -1,5 +1,5 @@
 #!/bin/bash
-# Measures, in the virtual machine, what a container is charged for each supervisor. See docs/memory.md.
+# Measures, in the virtual machine, what a container is charged for each supervisor. It needs `supervisor` for that row.
 set -euo pipefail
 # shellcheck source=test/vm/lab/host.sh
 . "$(dirname "$0")/lab/host.sh"
@@ -13,4 +13,4 @@ if [ -x /usr/bin/supervisord ]; then
     /usr/lib/python3/dist-packages/{supervisor*,pkg_resources}
   copy_libraries "$stage/root" "$python" "$library"/lib-dynload/*.so
 fi
-boot v2 measure.sh
+boot real v2 measure.sh

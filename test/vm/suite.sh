@@ -1,11 +1,11 @@
 #!/bin/bash
-# Runs in the guest: suite.sh [PATTERN] runs each case whose name matches.
+# Runs in the guest: suite.sh boxes|docker [PATTERN] runs each case of that part whose name matches.
 cd "$(dirname "$0")" || exit
 # shellcheck source=test/vm/lab/box.sh
 . lab/box.sh
 # shellcheck source=test/vm/lab/expect.sh
 . lab/expect.sh
-wanted=${1:-}
+wanted=${2:-}
 
 # check NAME FUNCTION [ARG...]: runs one case, in a box of its own.
 check() {
@@ -28,7 +28,7 @@ check() {
   sed 's/^/       /' /run/case.log
 }
 
-for file in cases/{oom,recycling,limits,docker}.sh; do
+for file in cases/"$1"/*.sh; do
   # shellcheck source=/dev/null
   . "$file"
 done

@@ -6,6 +6,7 @@
 #include <fcntl.h>
 #include <pty.h>
 #include <signal.h>
+#include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -14,15 +15,21 @@
 #include <time.h>
 #include <unistd.h>
 
+enum { PAGE = 4096, HUGE_PAGE = 512 * PAGE };
+
 static volatile sig_atomic_t stopping;
 
 static void stop(int signal) { stopping = signal; }
 
+// Whole huge pages where it can, because page faults are what the emulator is slowest at.
 static void leak(size_t kibibytes) {
   if (kibibytes == 0) return;
-  volatile char *memory = mmap(NULL, kibibytes * 1024, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-  if (memory == MAP_FAILED) exit(2);
-  for (size_t i = 0; i < kibibytes * 1024; i += 4096) memory[i] = 1;
+  size_t size = kibibytes * 1024, alignment = size % HUGE_PAGE == 0 ? HUGE_PAGE : PAGE;
+  char *mapped = mmap(NULL, size + alignment - PAGE, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  if (mapped == MAP_FAILED) exit(2);
+  char *memory = mapped + (alignment - (uintptr_t)mapped % alignment) % alignment;
+  madvise(memory, size, alignment == HUGE_PAGE ? MADV_HUGEPAGE : MADV_NOHUGEPAGE);
+  for (size_t i = 0; i < size; i += PAGE) ((volatile char *)memory)[i] = 1;
 }
 
 static void take(long milliseconds) {
@@ -31,7 +38,7 @@ static void take(long milliseconds) {
 }
 
 static void print(size_t bytes) {
-  static char text[1 << 16];
+  static char text[1 << 18];
   if (!text[0])
     for (size_t i = 0; i < sizeof text; i++) text[i] = i % 1024 == 1023 ? '\n' : 'x';
   if (bytes > sizeof text || fwrite(text, 1, bytes, stdout) != bytes || fflush(stdout) != 0) exit(2);

@@ -15,15 +15,18 @@ lacks() {
 # All but the first three spare the emulator work that it is slow at.
 KERNEL_OPTIONS='console=ttyS0 quiet panic=-1 mitigations=off init_on_alloc=0 clearcpuid=rep_good cryptomgr.notests'
 
-# boot v1|v2 SCRIPT [ARG...]: runs a script of test/vm as root in a new guest, and prints its output as it comes.
+# boot counted|real v1|v2 SCRIPT [ARG...]: runs a script of test/vm as root in a new guest, and prints its output.
 # The guest has one emulated CPU, no swap and no network device, and what it writes to its disk is thrown away.
-# Its clock counts instructions, one a nanosecond, and skips ahead when it is idle. So a case meets the same machine
-# however busy the host is, and waiting costs little.
+# A counted clock takes an instruction as a nanosecond, and skips ahead when the guest is idle. So a case meets the same
+# machine however busy the host is. It also skips while the guest waits for its disk, so what uses that needs a real one.
 boot() {
+  local clock=()
+  if [ "$1" = counted ]; then clock=(-icount 'shift=0,sleep=off'); fi
+  shift
   printf '%s\n' "$@" >"$stage/arguments"
   rm -f "$stage/console"
   timeout --foreground "${VM_TIMEOUT:-1500}" qemu-system-x86_64 -accel tcg -cpu Nehalem -smp 1 -m 1536 -nic none \
-    -icount shift=0,sleep=off -no-reboot -display none -monitor none -serial "file:$stage/console" -serial stdio \
+    "${clock[@]}" -no-reboot -display none -monitor none -serial "file:$stage/console" -serial stdio \
     -kernel "$guest/kernel" -initrd "$guest/initrd.cpio" -append "$KERNEL_OPTIONS" \
     -drive "file=$guest/disk.img,format=raw,if=virtio,snapshot=on" \
     -virtfs "local,path=$stage,mount_tag=stage,security_model=none,readonly=on" </dev/null || true

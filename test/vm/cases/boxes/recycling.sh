@@ -24,7 +24,7 @@ has_recycled() {
 
 recycles_on_a_read_only_root() {
   limit_memory 128
-  STDOUT=/dev/null READ_ONLY=1 start runagain --max-memory 80% "$@" -- worker jobs 512 50 65536
+  STDOUT=/dev/null READ_ONLY=1 start runagain --max-memory 80% "$@" -- worker jobs 2048 150 196608
   expect_recycles 2
 }
 check 'a chatty leak is recycled in time when the logs are on tmpfs' recycles_on_a_read_only_root
@@ -40,7 +40,7 @@ check 'the mark is lowered, once in words, where large logs on tmpfs need the ro
 
 keeps_the_mark() {
   limit_memory 128
-  READ_ONLY=1 start runagain --max-memory 70% --log-max-size 60Mi -- worker jobs 1024 30
+  READ_ONLY=1 start runagain --max-memory 70% --log-max-size 60Mi -- worker jobs 2048 100
   expect_recycles 1
   expect_equal 'Notes that the mark was lowered' "$(count '"event":"memory.markLowered"')" 0
 }
@@ -51,8 +51,8 @@ catches_a_fast_leak() {
   start runagain --max-memory 80% "$@"
   expect_recycles 4
 }
-check 'a leak of 50 MB a second is recycled in time' catches_a_fast_leak -- worker jobs 1024 15
-check 'a pool that leaks 50 MB a second is recycled in time' catches_a_fast_leak --instances 2 -- worker jobs 512 15
+check 'a leak of 50 MB a second is recycled in time' catches_a_fast_leak -- worker jobs 2048 40
+check 'a pool that leaks 50 MB a second is recycled in time' catches_a_fast_leak --instances 2 -- worker jobs 2048 80
 
 follows_a_resize() {
   limit_memory 512
@@ -69,7 +69,7 @@ check "a pool's budget follows a new limit" follows_a_resize --instances 2
 
 recycles_eight_workers() {
   limit_memory 256
-  start runagain --instances 8 --max-memory 80% -- worker jobs 512 100
+  start runagain --instances 8 --max-memory 80% -- worker jobs 2048 400
   PATIENCE=300 expect_recycles 50
 }
 check 'eight leaking workers go through 50 recycles with no OOM kill and no lost job' recycles_eight_workers

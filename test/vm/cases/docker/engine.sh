@@ -1,6 +1,8 @@
 # shellcheck shell=bash
-# shellcheck disable=SC2034  # lab/box.sh reads OUTER
+# shellcheck disable=SC2034  # lab/ reads OUTER and PATIENCE
 # Docker Engine. Each container takes seconds to start, so each case asks several things of one.
+
+PATIENCE=300
 
 # has_started LOG PATTERN: about the latest background job.
 has_started() {
@@ -83,7 +85,7 @@ follows_dockers_limits() {
 
 survives_in_docker() {
   run_container --memory 256m "${MOUNTED[@]}" busybox --max-retries 0 -- \
-    sh -c '/opt/worker children 12 30 & sleep 5; exec /opt/worker jobs 4096 10'
+    sh -c '/opt/worker children 12 30 & sleep 10; exec /opt/worker jobs 4096 10'
   await_log 'lost a child'
   await_log '"cause":"oom"'
   expect_exit 137
