@@ -9,8 +9,8 @@ set -euo pipefail
 if [ -x /usr/bin/supervisord ]; then
   python=$(readlink -f /usr/bin/python3)
   library=/usr/lib/$(basename "$python")
-  cp -a --parents -t "$stage/root" /usr/bin/{supervisord,python3} "$python" "$library" \
-    /usr/lib/python3/dist-packages/{supervisor*,pkg_resources}
+  tar -cP /usr/bin/{supervisord,python3} "$python" "$library" /usr/lib/python3/dist-packages/{supervisor*,pkg_resources} |
+    tar -x -C "$stage/root" 2>/dev/null
   copy_libraries "$stage/root" "$python" "$library"/lib-dynload/*.so
 fi
 boot real v2 measure.sh

@@ -20,13 +20,13 @@ KERNEL_OPTIONS='console=ttyS0 quiet panic=-1 mitigations=off init_on_alloc=0 cle
 # A counted clock takes an instruction as a nanosecond, and skips ahead when the guest is idle. So a case meets the same
 # machine however busy the host is. It also skips while the guest waits for its disk, so what uses that needs a real one.
 boot() {
-  local clock=()
-  if [ "$1" = counted ]; then clock=(-icount 'shift=0,sleep=off'); fi
+  local counting=()
+  if [ "$1" = counted ]; then counting=(-icount 'shift=0,sleep=off'); fi
   shift
   printf '%s\n' "$@" >"$stage/arguments"
   rm -f "$stage/console"
   timeout --foreground "${VM_TIMEOUT:-1500}" qemu-system-x86_64 -accel tcg -cpu Nehalem -smp 1 -m 1536 -nic none \
-    "${clock[@]}" -no-reboot -display none -monitor none -serial "file:$stage/console" -serial stdio \
+    "${counting[@]}" -no-reboot -display none -monitor none -serial "file:$stage/console" -serial stdio \
     -kernel "$guest/kernel" -initrd "$guest/initrd.cpio" -append "$KERNEL_OPTIONS" \
     -drive "file=$guest/disk.img,format=raw,if=virtio,snapshot=on" \
     -virtfs "local,path=$stage,mount_tag=stage,security_model=none,readonly=on" </dev/null || true

@@ -31,7 +31,7 @@ explains_a_process_limit() {
 check 'a limit of 2 to 4 processes is refused, with the number needed' explains_a_process_limit
 
 ignores_the_wall_clock() {
-  start runagain --max-lifetime 1h "$@" -- worker jobs 0 100
+  start runagain --max-lifetime 30m "$@" -- worker jobs 0 100
   await_log 'worker started'
   date -s "@$(($(date +%s) + 86400))" >/dev/null
   local status
