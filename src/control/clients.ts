@@ -50,15 +50,23 @@ export class Clients {
   beginTurn(kind: SocketKind): (fd: number) => void {
     const { answer, settings } = this.#supervisor;
     let forAll: Buffer | undefined;
+    let withSettings: Buffer | undefined;
+    // A flood is mostly one process, and judging it reads /proc.
+    const verdicts = new Map<string, string | null>();
+    const judge = (peer: Peer): string | null => {
+      const key = `${peer.pid} ${peer.uid}`;
+      if (!verdicts.has(key)) verdicts.set(key, objectionTo(peer));
+      return verdicts.get(key) ?? null;
+    };
     return (fd) => {
       const [pid, uid] = this.#addon.peerOf(fd);
       const peer = { pid, uid };
       const connection = new Connection(this.#addon, fd, this.#forget);
-      if (kind === 'control') return this.#takeSender(connection, peer);
-      const maySeeSettings = kind === 'detail' && objectionTo(peer) === null;
-      if (maySeeSettings) connection.end(encode({ ...answer(true), settings: settings() }));
+      if (kind === 'control') return this.#takeSender(connection, peer, judge(peer));
+      const maySeeSettings = kind === 'detail' && judge(peer) === null;
+      if (maySeeSettings) connection.end((withSettings ??= encode({ ...answer(true), settings: settings() })));
       else connection.end((forAll ??= encode(answer(kind === 'detail'))));
-      if (connection.isOpen) (objectionTo(peer) === null ? this.#readers : this.#strangers).admit(connection);
+      if (connection.isOpen) (judge(peer) === null ? this.#readers : this.#strangers).admit(connection);
     };
   }
 
@@ -66,8 +74,7 @@ export class Clients {
     for (const crowd of [this.#readers, this.#senders, this.#waiting, this.#strangers]) crowd.forget(connection);
   };
 
-  #takeSender(connection: Connection, peer: Peer): void {
-    const objection = objectionTo(peer);
+  #takeSender(connection: Connection, peer: Peer, objection: string | null): void {
     if (objection !== null) {
       this.#supervisor.warn('control.refused', `refused a command (later refusals are not logged): ${objection}`);
       return connection.end(refusal(`the command is refused: ${objection}`));

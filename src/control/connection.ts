@@ -50,7 +50,9 @@ export class Connection {
       else if (received.length >= LONGEST_REQUEST) deliver(null);
     };
     this.#deadline = setTimeout(() => deliver(null), PATIENCE_MS);
-    if (this.#addon.whenReadable(this.#fd, read) < 0) this.close();
+    if (this.#addon.whenReadable(this.#fd, read) < 0) return this.close();
+    // It has usually come already, and those behind it in the queue must not push it out unread.
+    return read();
   }
 
   send(data: Buffer): void {

@@ -3,8 +3,9 @@ import { monotonicNow } from '../runtime/clock.ts';
 import { type Addon, checked } from '../system/addon.ts';
 import { EAGAIN } from './sockets.ts';
 
-const MOST_IN_A_TURN = 32;
-const LONGEST_TURN_MS = 5;
+// The whole queue, so that a client who waits behind a flood is reached in one turn.
+const MOST_IN_A_TURN = 128;
+const LONGEST_TURN_MS = 25;
 // Clients get at most one part in this many of our time, once they have used the allowance.
 const TIME_SHARE = 10;
 const ALLOWANCE_MS = 200;

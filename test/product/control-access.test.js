@@ -96,6 +96,20 @@ test('clients that stall, send rubbish or vanish change nothing, and are bounded
   expect([worker.lines, worker.log]).toEqual([['up 1'], []]);
 });
 
+test('a command is not pushed out by idle clients that queue behind it', async (context) => {
+  needs(context, 'perl');
+  const worker = await startWorkers(1, '');
+  await worker.signal('SIGSTOP');
+  const clients = await perl(
+    worker,
+    String.raw`$s = connected('/control'); syswrite $s, '{"name":"pause","targets":[]}' . "\n";
+    @idle = map { connected('/control') } 1 .. 60; print "queued\n"; print <$s>`,
+  );
+  await clients.printed('queued');
+  await worker.signal('SIGCONT');
+  expect((await clients.ended).lines.at(-1)).toBe('{"kind":"done"}');
+});
+
 test("another user's flood of connections keeps out neither root nor a restart, and is one log line", async (context) => {
   needsRoot(context);
   const worker = await startWorkers(1, '--ready-after 0');
