@@ -25,6 +25,8 @@ async function runCases() {
     if (type === 'test:pass' && !isGroup) report('passed', data.name);
     if (type === 'test:fail' && data.details.error.failureType !== 'subtestsFailed')
       report('failed', data.name, data.details.error);
+    if (isGroup && type !== 'test:complete')
+      console.log(`       ${Math.round(data.details.duration_ms / 1000)} s for ${data.name}`);
     if (type === 'test:diagnostic' && data.nesting > 0) console.log(`       ${data.message}`);
     if (type === 'test:stderr') process.stdout.write(data.message);
   }

@@ -4,7 +4,7 @@ import { execute } from '../support/execute.js';
 import { CONSUMER, inspect, RUNAGAIN } from '../support/images.js';
 import * as cluster from '../support/kubectl.js';
 import { EXAMPLE, kustomize } from '../support/kustomize.js';
-import { container, example, onOwnAddress, podSpecOf, withVariables } from '../support/manifests.js';
+import { container, example, onOwnAddress, podSpecOf, renamed, withVariables } from '../support/manifests.js';
 import { doneOf, ids, redis } from '../support/queue.js';
 
 const { create, get, kubectl, main, readyPodOf, removeDeployments, status, until, untilLogged } = cluster;
@@ -57,6 +57,10 @@ await describe('the Kustomize components', { concurrency: true }, () => {
       assert.equal(main(seen).restartCount, 0);
     }
 
+    // What the manual gives for finding the Deployments that have no command.
+    const columns = 'custom-columns=NAME:.metadata.name,COMMAND:.spec.template.spec.containers[0].command';
+    assert.match(await kubectl('get', 'deployments', '-o', columns), /^orders +\[\/opt\/runagain\/runagain -- php /m);
+
     const { initContainers, containers } = podSpecOf(workers.billing);
     assert.deepEqual(namesOf(initContainers), ['install-runagain', 'fetch-rates']);
     assert.deepEqual(namesOf(containers), ['billing', 'proxy']);
@@ -66,13 +70,9 @@ await describe('the Kustomize components', { concurrency: true }, () => {
 
   // The lab's containerd has no image volumes, so the image's files come from a persistent volume instead.
   void it("image-volume passes the API server, and works with the image's files in the volume's place", async (t) => {
-    const renamed = { name: 'registry.example.com/runagain', newName: 'example.com/own', newTag: '2' };
-    const { reports } = await kustomize({ ...EXAMPLE, components: ['prepare', '../image-volume'], images: [renamed] });
-    reports.metadata.name =
-      reports.spec.selector.matchLabels.app =
-      reports.spec.template.metadata.labels.app =
-        'mounted';
-    const spec = podSpecOf(restricted(reports));
+    const own = { name: 'registry.example.com/runagain', newName: 'example.com/own', newTag: '2' };
+    const { reports } = await kustomize({ ...EXAMPLE, components: ['prepare', '../image-volume'], images: [own] });
+    const spec = podSpecOf(restricted(renamed('mounted', reports)));
     const asPod = JSON.stringify({ apiVersion: 'v1', kind: 'Pod', metadata: { name: 'mounted' }, spec });
     const accepted = await execute('kubectl', ['create', '--dry-run=server', '-o', 'json', '-f', '-'], asPod);
     const { volumes, initContainers } = JSON.parse(accepted).spec;
@@ -103,9 +103,9 @@ await describe('the Kustomize components', { concurrency: true }, () => {
       [command, livenessProbe.httpGet.path, readinessProbe.httpGet.path],
       [undefined, '/livez', '/readyz'],
     );
-    await create(onOwnAddress(withVariables(deployment, { QUEUE: 'idle' })));
-    t.after(() => removeDeployments('consumer'));
-    await kubectl('rollout', 'status', 'deployment/consumer', '--timeout=120s');
+    await create(onOwnAddress(withVariables(renamed('built-in', deployment), { QUEUE: 'idle' })));
+    t.after(() => removeDeployments('built-in'));
+    await kubectl('rollout', 'status', 'deployment/built-in', '--timeout=120s');
   });
 
   void it('the build fails, and does not guess, where it cannot know the command', async () => {

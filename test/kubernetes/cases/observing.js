@@ -58,6 +58,8 @@ await describe('what can be seen of a running pod', { concurrency: true }, () =>
     await create(pod('stateful', [container(script, { STATE_DIR: '/data/state', MAX_RETRIES: 1, BACKOFF: '10ms' })]));
     const restarted = await untilPod('stateful', (seen) => main(seen).restartCount === 1);
     assert.equal(main(restarted).lastState.terminated.exitCode, 5);
+    const lastMessage = 'jsonpath={.status.containerStatuses[0].lastState.terminated.message}';
+    assert.match(await kubectl('get', 'pod', 'stateful', '-o', lastMessage), /^RetriesExhausted: /);
     const { recentRuns, consecutiveFailures } = await untilStatus('stateful', ({ run }) => run === 3);
     assert.deepEqual([recentRuns.map(({ exitCode }) => exitCode), consecutiveFailures], [[5, 5], 0]);
     assert.equal(await runagain('stateful', 'logs', '--failed'), 'run 2\n');

@@ -2,7 +2,7 @@ import assert from 'node:assert/strict';
 import { describe, it } from 'node:test';
 import { BROKEN_CONSUMER, CONSUMER } from '../support/images.js';
 import * as cluster from '../support/kubectl.js';
-import { example, onOwnAddress, podSpecOf, withVariables } from '../support/manifests.js';
+import { example, onOwnAddress, podSpecOf, renamed, withVariables } from '../support/manifests.js';
 import { doneOf, ids, redis } from '../support/queue.js';
 
 const { create, isReady, kubectl, main, podsOf, removeDeployments, until, untilStatus } = cluster;
@@ -15,10 +15,7 @@ const podsWith = async (name, image) =>
 
 /** Starts an example under a name and a queue of its own, then rolls the broken image out. Resolves to the old pods. */
 async function rollOutBrokenImage(name, deployment) {
-  deployment.metadata.name = name;
-  deployment.spec.selector.matchLabels.app = name;
-  deployment.spec.template.metadata.labels.app = name;
-  await create(onOwnAddress(withVariables(deployment, { QUEUE: name })));
+  await create(onOwnAddress(withVariables(renamed(name, deployment), { QUEUE: name })));
   await kubectl('rollout', 'status', `deployment/${name}`, '--timeout=120s');
   const old = await podsWith(name, CONSUMER);
   assert.equal(old.length, deployment.spec.replicas);

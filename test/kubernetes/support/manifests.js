@@ -65,3 +65,11 @@ export function onOwnAddress(workload) {
   env.unshift({ name: 'POD_IP', valueFrom: { fieldRef: { fieldPath: 'status.podIP' } } });
   return withVariables(workload, { RUNAGAIN_LISTEN: `$(POD_IP):${port}` });
 }
+
+/** Gives a Deployment another name, and its pods the label `app` with that name. */
+export function renamed(name, deployment) {
+  deployment.metadata.name = name;
+  deployment.spec.selector.matchLabels.app = name;
+  deployment.spec.template.metadata.labels.app = name;
+  return deployment;
+}
