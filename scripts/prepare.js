@@ -15,7 +15,8 @@ if (!existsSync(join(ROOT, 'node_modules/esbuild'))) {
 }
 
 // And it puts a link to the clone where the package belongs. The first npm, which runs this script again, would
-// unpack through that link and then delete the clone.
+// unpack through that link and then delete the clone. It unpacks nothing else there meanwhile, because package.json has
+// bundleDependencies.
 const installed = join(prefix ?? '', 'lib/node_modules/runagain');
 const isTemporaryClone = basename(ROOT).startsWith('git-clone');
 if (isTemporaryClone && !isSecondNpm && existsSync(installed) && realpathSync(installed) === realpathSync(ROOT)) {

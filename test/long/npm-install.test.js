@@ -1,6 +1,6 @@
 // Each way to install the npm package, on each Node. Everything goes to a scratch prefix.
 import { execFileSync } from 'node:child_process';
-import { cpSync, symlinkSync } from 'node:fs';
+import { cpSync, readdirSync, symlinkSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
 import { beforeAll, describe, expect } from 'vitest';
@@ -48,7 +48,7 @@ describe.each(NODES)('with $name', ({ name, bin }) => {
       what,
     ];
     const npm = await new Process(argv, { dir: prefix, env: { ...Object.fromEntries(variables), PATH } }).ended;
-    expect(npm.code, npm.stderr).toBe(0);
+    expect(npm.code, npm.stderr.slice(-4000)).toBe(0);
     return join(prefix, global ? 'bin/runagain' : 'node_modules/.bin/runagain');
   }
 
@@ -64,6 +64,7 @@ describe.each(NODES)('with $name', ({ name, bin }) => {
     const prefix = scratch();
     await expectToWork(await install(context, gitUrl, { global: true, prefix }));
     await expectToWork(await install(context, gitUrl, { global: true, prefix }));
+    expect(readdirSync(join(prefix, 'lib/node_modules/runagain/node_modules'))).toContain('commander');
   });
 
   test('npm install of a git URL builds it', async (context) => {
