@@ -10,7 +10,7 @@ import type { Command } from './command.ts';
 import { Hooks } from './hooks.ts';
 import { type Family, Sweep } from './leftovers.ts';
 import type { OomWatch } from './oom.ts';
-import { oomDefence } from './oom-score.ts';
+import { oomScoreForRun } from './oom-score.ts';
 import type { ChildExit, OnExits, Parent } from './parent.ts';
 import { continueStopped, SentSignals } from './sent-signals.ts';
 import { SpawnRequest } from './spawn-request.ts';
@@ -69,8 +69,7 @@ export class NativeInstance implements InstanceProcesses {
     );
     const terminalFd = terminal?.offer() ?? -1;
     this.#onceStarted = [];
-    const defence = oomDefence();
-    const request = this.#request.with(variables, terminalFd, defence.kind === 'raise' ? defence.score : undefined);
+    const request = this.#request.with(variables, terminalFd, oomScoreForRun());
     oom.beforeRun();
     this.#family.parent.spawn(request, (pid) => {
       const postponed = this.#onceStarted ?? [];

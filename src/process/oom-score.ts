@@ -31,9 +31,15 @@ export function chooseOomDefence(root: string = '/'): OomDefence {
 
 let latest: { readonly defence: OomDefence; readonly at: number } | undefined;
 
-/** Follows a change of the limit, and is cheap enough for each restart. */
-export function oomDefence(): OomDefence {
+/** Follows a change of the limit. `maxAgeMs` is how old an answer will do. */
+export function oomDefence(maxAgeMs: number = FRESH_MS): OomDefence {
   const now = process.uptime() * 1000;
-  if (!latest || now - latest.at > FRESH_MS) latest = { defence: chooseOomDefence(), at: now };
+  if (!latest || now - latest.at > maxAgeMs) latest = { defence: chooseOomDefence(), at: now };
   return latest.defence;
+}
+
+/** Each start is followed by a fresh look, so among quick restarts none has to wait for one. */
+export function oomScoreForRun(): number | undefined {
+  const defence = oomDefence(3 * FRESH_MS);
+  return defence.kind === 'raise' ? defence.score : undefined;
 }

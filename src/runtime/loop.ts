@@ -4,11 +4,12 @@ import { SIGTERM } from '../config/signals.ts';
 import type { ControlCommand, Reply } from '../core/control.ts';
 import type { Result } from '../core/instance/state.ts';
 import { EXIT_OWN_FAULT } from '../core/instance/verdict.ts';
+import { type Foresight, foresee } from '../core/pool/foresight.ts';
 import { allOf, type Pool, printName } from '../core/pool/state.ts';
 import { step } from '../core/pool/step.ts';
 import { programOf } from '../core/pool/transition.ts';
 import type { Effect, Event } from '../core/protocol.ts';
-import { moment, Timers } from './clock.ts';
+import { moment, monotonicNow, Timers } from './clock.ts';
 import { whenReaderStalls } from './delivery.ts';
 import type { Output } from './output-port.ts';
 import type { Probes, Processes } from './ports.ts';
@@ -38,6 +39,9 @@ export class Loop {
   readonly #listeners = new Map<number, (reply: Reply) => void>();
   #reports: Report[] = [];
   #state: Readonly<Pool>;
+  #foresight: Foresight | null = null;
+  /** Effects that have been carried out before the core asked for them. */
+  #doneAhead: Effect['type'][] = [];
   #result: Result | null = null;
   #busy = false;
   #leaving: 'no' | 'patiently' | 'soon' = 'no';
@@ -58,6 +62,7 @@ export class Loop {
     this.#queue.push(event);
     if (this.#busy) return;
     this.#busy = true;
+    if (event.type === 'exited') this.#restartAhead(event);
     while (this.#queue.length > 0) {
       for (let next = this.#queue.shift(); next; next = this.#queue.shift()) this.#handle(next);
       // Reports wait until here, so that none of them stands between one run's exit and the next one's start.
@@ -103,10 +108,28 @@ export class Loop {
     }
   }
 
-  #handle(event: Event): void {
-    // An exit and a stop can arrive in either order, and no run may start once a stop has arrived.
-    const pending = event.type === 'signal' ? undefined : this.#world.processes.takePendingSignals();
+  /** An exit and a stop can arrive in either order, and no run may start once a stop has arrived. */
+  #applyPendingSignals(): boolean {
+    const pending = this.#world.processes.takePendingSignals();
     if (pending) for (const signal of pending) this.#apply({ type: 'signal', signal });
+    return pending !== undefined && pending.length > 0;
+  }
+
+  /** The answers to these effects queue up behind the exit, and so reach the core when it expects them. */
+  #restartAhead({ run, exit }: Event & { readonly type: 'exited' }): void {
+    const foresight = this.#foresight;
+    if (foresight?.run !== run || exit.exitCode !== 0 || monotonicNow() < foresight.from || this.#applyPendingSignals())
+      return;
+    this.#perform(foresight.clear);
+    const answer = this.#queue[1];
+    const isFree = this.#queue.length === 2 && answer?.type === 'cleared' && !answer.congested;
+    if (isFree) this.#perform(foresight.spawn);
+    this.#doneAhead = isFree ? ['clear', 'spawn'] : ['clear'];
+  }
+
+  #handle(event: Event): void {
+    // A signal must wait until the core has caught up with what was done ahead of it.
+    if (event.type !== 'signal' && this.#doneAhead.length === 0) this.#applyPendingSignals();
     this.#apply(event);
   }
 
@@ -118,13 +141,18 @@ export class Loop {
       this.fail(error);
     }
     for (const effect of effects) {
-      try {
-        this.#carryOut(effect);
-      } catch (error) {
-        this.fail(error);
-        const answer = 'slot' in effect && answerToFailed(effect);
-        if (answer) this.#world.slots.get(effect.slot)?.send(answer);
-      }
+      if (effect.type === this.#doneAhead[0]) this.#doneAhead.shift();
+      else this.#perform(effect);
+    }
+  }
+
+  #perform(effect: Effect): void {
+    try {
+      this.#carryOut(effect);
+    } catch (error) {
+      this.fail(error);
+      const answer = 'slot' in effect && answerToFailed(effect);
+      if (answer) this.#world.slots.get(effect.slot)?.send(answer);
     }
   }
 
@@ -187,6 +215,8 @@ export class Loop {
     const { reporter, onIdle } = this.#world;
     const reports = this.#reports;
     this.#reports = [];
+    this.#doneAhead = [];
+    this.#foresight = null;
     if (this.#result) return this.#leave(this.#result, reports);
     try {
       reporter.tell(this.#state, reports);
@@ -195,6 +225,7 @@ export class Loop {
       this.#paused.clear();
     }
     reporter.keep(this.#state, reports);
+    this.#foresight = foresee(this.#plan, this.#state);
     onIdle();
   }
 

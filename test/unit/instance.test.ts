@@ -2,6 +2,8 @@ import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import type { Settings } from '../../src/config/options.ts';
 import { readyFrom as poolReadyFrom } from '../../src/core/pool/readiness.ts';
+import { foresee } from '../../src/core/pool/foresight.ts';
+import { step } from '../../src/core/pool/step.ts';
 import type { Pool } from '../../src/core/pool/state.ts';
 import { someChoices, someSettings } from '../support/arbitraries.ts';
 import { read, seeded } from '../support/settings.ts';
@@ -80,6 +82,42 @@ test('in any order of events: no spawn after a stop, one run at a time, the cap 
   const everyCause =
     'max-lifetime max-memory restart-on timeout heartbeat-timeout silence-timeout health-cmd before-run start stop';
   expect([...causes]).toEqual(expect.arrayContaining(everyCause.split(' ')));
+});
+
+test('whenever a restart is foreseen, a clean exit leads to exactly those effects', () => {
+  let foreseen = 0;
+  const withoutHooks = { beforeRun: null, afterRun: null, healthCmd: null };
+  fc.assert(
+    fc.property(someSettings, someChoices, fc.nat(12), fc.nat(200), (settings, choices, shortRuns, later) => {
+      const world = new Single({ ...settings, ...withoutHooks });
+      for (let count = 0; count < shortRuns; count++) world.answer(1, 0, 1);
+      for (const [which, pick] of choices) {
+        const possibilities = world.possibilities(pick);
+        possibilities[which % possibilities.length]?.();
+        const foresight = foresee(world.plan, world.state);
+        if (!foresight) continue;
+        const at = { now: Math.max(world.now, foresight.from) + (pick % 2) * later, wall: 0, random: 0.5 };
+        const exited = step(
+          world.plan,
+          world.state,
+          { type: 'exited', slot: 0, run: foresight.run, exit: { exitCode: 0, signal: null } },
+          at,
+        );
+        const tails = { stdout: 'refused', stderr: '', hooks: '' };
+        const cleared = step(
+          world.plan,
+          exited.state,
+          { type: 'cleared', slot: 0, tails, congested: false, hadLeftovers: false },
+          at,
+        );
+        const effects = [...exited.effects, ...cleared.effects].filter(({ type }) => !/Timer|notice/.test(type));
+        expect(effects).toEqual([foresight.clear, foresight.spawn]);
+        foreseen++;
+      }
+    }),
+    seeded(600),
+  );
+  expect(foreseen).toBeGreaterThan(200);
 });
 
 function running(changes: Partial<Settings>) {

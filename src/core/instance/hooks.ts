@@ -2,7 +2,7 @@
 import type { Settings } from '../../config/options.ts';
 import { exitCodeOf, SIGKILL, SIGTERM } from '../../config/signals.ts';
 import type { Variables } from '../protocol.ts';
-import type { HookName } from './state.ts';
+import type { HookName, Streak } from './state.ts';
 import type { Transition } from './transition.ts';
 import { EXIT_TIMED_OUT } from './verdict.ts';
 
@@ -21,8 +21,12 @@ export function hasHooks(settings: Settings): boolean {
   return HOOK_KEYS.some((key) => settings[key] !== null);
 }
 
+export function variablesOf(run: number, { failures }: Streak): Variables {
+  return { RUNAGAIN_RUN: String(run), RUNAGAIN_FAILURES: String(failures) };
+}
+
 export function runVariables(transition: Transition, run: number): Variables {
-  return { RUNAGAIN_RUN: String(run), RUNAGAIN_FAILURES: String(transition.state.streak.failures) };
+  return variablesOf(run, transition.state.streak);
 }
 
 /** The timeout is counted in slices, so that time during which the container was paused can be left out. */

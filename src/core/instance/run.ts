@@ -1,4 +1,5 @@
 // One run's life, from --before-run until its leftovers have gone.
+import type { Settings } from '../../config/options.ts';
 import { SIGKILL, SIGTERM } from '../../config/signals.ts';
 import { setKillDeadline, UNATTENDED_KILL_MS } from './end-run.ts';
 import { type HookEnd, runVariables, startHook } from './hooks.ts';
@@ -92,9 +93,12 @@ export function clearRun(transition: Transition, run: Run): void {
   clearLeftovers(transition, run.killsLeftovers, mayBeDraining);
 }
 
+export function leftoverSignal({ keepLeftovers, stopSignal }: Settings, atOnce: boolean = false): number | null {
+  return keepLeftovers ? null : atOnce ? SIGKILL : (stopSignal ?? SIGTERM);
+}
+
 export function clearLeftovers(transition: Transition, atOnce: boolean, mayBeDraining: boolean): void {
-  const { keepLeftovers, stopSignal } = transition.settings;
-  transition.emit({ type: 'clear', signal: keepLeftovers ? null : atOnce ? SIGKILL : (stopSignal ?? SIGTERM) });
+  transition.emit({ type: 'clear', signal: leftoverSignal(transition.settings, atOnce) });
   setKillDeadline(transition, mayBeDraining ? null : UNATTENDED_KILL_MS);
 }
 
