@@ -1,4 +1,5 @@
 import type { HangCause, HookName, RecycleCause, Result, RunRecord, StreakEnds, Tails } from './instance/state.ts';
+import type { ReasonForTerm } from './instance/wrappers.ts';
 
 /** Something worth telling the user. */
 export type Notice =
@@ -17,7 +18,7 @@ export type Notice =
   | { readonly event: 'recycle.slow'; readonly run: number }
   | { readonly event: 'spin' }
   | { readonly event: 'command.daemonises' }
-  | { readonly event: 'signal.replaced'; readonly signal: number; readonly isIgnored: boolean }
+  | { readonly event: 'signal.replaced'; readonly signal: number; readonly reason: ReasonForTerm }
   | {
       readonly event: 'stop.stalled';
       readonly signal: number;

@@ -39,8 +39,12 @@ export interface ProcessView {
   readonly ageMs: number;
   readonly catches: readonly number[];
   readonly ignores: readonly number[];
-  /** Set for a shell. */
-  readonly script: { readonly mentionsKill: boolean } | null;
+  /** It has appeared since the core asked. */
+  readonly isNew?: boolean;
+  /** For a shell, what its script seems to do. */
+  readonly script: { readonly passesSignalsOn: boolean; readonly loops: boolean } | null;
+  /** PHP's interpreter always catches SIGQUIT, and then dies of it unless the script has a handler. */
+  readonly isPhpWorker: boolean;
   readonly isBufferedPython: boolean;
 }
 

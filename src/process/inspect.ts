@@ -8,6 +8,7 @@ import { dispositionsOf, entryOf, type ProcessEntry, withDescendants } from '../
 const MOST_PROCESSES = 32;
 const LONGEST_SCRIPT = 64 * 1024;
 const SHELL = /(^|\/)-?(sh|ash|bash|dash|zsh|ksh|mksh)$/;
+const PHP = /(^|\/)php[\d.]*$/;
 const PYTHON = /(^|\/)(python|pypy)[\d.]*$/;
 
 const read = (path: string): string => attempt(() => readFileSync(path, 'utf8')) ?? '';
@@ -19,7 +20,9 @@ function scriptOf(pid: number, words: readonly string[]): ProcessView['script'] 
   const text = isInline
     ? words.join(' ')
     : attempt(() => String(readStart(path, LONGEST_SCRIPT, constants.O_RDONLY | constants.O_NONBLOCK)));
-  return { mentionsKill: text === undefined || /^[^#\n]*\b(p?kill|killall)\b/m.test(text) };
+  const has = (word: string): boolean => text === undefined || new RegExp(`^[^#\\n]*\\b(${word})\\b`, 'm').test(text);
+  // A trap runs only once a foreground child has ended, so its `kill` is of no use without a `wait`.
+  return { passesSignalsOn: has('p?kill|killall') && has('wait'), loops: has('while|until|for') };
 }
 
 function viewOf({ pid, parent, name, startedAtTicks }: ProcessEntry, uptimeMs: number): ProcessView {
@@ -34,6 +37,8 @@ function viewOf({ pid, parent, name, startedAtTicks }: ProcessEntry, uptimeMs: n
     ageMs: uptimeMs - startedAtTicks * 10,
     ...dispositionsOf(pid),
     script: SHELL.test(program) ? scriptOf(pid, words) : null,
+    // Resque is the one known worker that drains on SIGQUIT and drops its job on SIGTERM.
+    isPhpWorker: (PHP.test(name) || PHP.test(program)) && !/resque/i.test(program + words.join(' ')),
     isBufferedPython: isPython && !isUnbuffered(),
   };
 }

@@ -10,6 +10,7 @@ import type { Hooks } from './hooks.ts';
 import type { Parent } from './parent.ts';
 import { PipeReaders } from './pipe-readers.ts';
 import { continueStopped, type SentSignals } from './sent-signals.ts';
+import { warnIfSu } from './su.ts';
 
 // The kernel tells us when a child dies, but not when it execs, nor when a deeper process dies and leaves its orphans.
 const LOOK_AGAIN_MS = 100;
@@ -41,7 +42,7 @@ export class Sweep {
     this.#signal = signal;
     this.#hooks = hooks;
     this.#done = done;
-    this.#readers = new PipeReaders(family.addon, () => family.channel.measure().pipeFull);
+    this.#readers = new PipeReaders(family.addon, family.warn, () => family.channel.measure().pipeFull);
   }
 
   kill(): void {
@@ -80,7 +81,9 @@ export class Sweep {
       this.#signal === SIGKILL || unasked.length === 0 ? null : this.#readers.stillReading(unasked, orphans);
     for (const pid of unasked) {
       if (reading?.has(pid)) continue;
-      this.#hadLeftovers ||= entryOf(pid)?.isZombie === false;
+      const entry = entryOf(pid);
+      this.#hadLeftovers ||= entry?.isZombie === false;
+      warnIfSu(entry?.name, warn);
       if (sent.ask(pid, this.#signalFor(pid)) === 'forbidden') {
         spared.add(pid);
         warn('leftover.forbidden', `cannot signal process ${pid}, which belongs to another user. It is left running`);

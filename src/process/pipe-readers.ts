@@ -2,12 +2,15 @@
 // signal before then would lose what the run wrote, and break its pipe.
 import { constants, lstatSync, readdirSync, statSync } from 'node:fs';
 import { monotonicNow } from '../runtime/clock.ts';
+import type { Warn } from '../runtime/ports.ts';
 import type { Addon } from '../system/addon.ts';
 import { attempt } from '../system/errors.ts';
 import { withFile } from '../system/files.ts';
 import { entryOf, withDescendants } from '../system/proc.ts';
 
-const LINGER_MS = 2000;
+const LINGER_MS = 4000;
+// Longer, since something would be lost; but not without end, since it may be a worker that never reads its stdin.
+const LINGER_WITH_INPUT_MS = 10_000;
 // Pipelines use low descriptors, and a server may have thousands of others.
 const HIGHEST_FD = 255;
 
@@ -37,14 +40,16 @@ function pipeEndsOf(pid: number): readonly PipeEnd[] {
 
 export class PipeReaders {
   readonly #addon: Addon;
+  readonly #warn: Warn;
   readonly #isOutputBlocked: () => boolean;
   /** For each reader whose writers have gone: what it had left to read, and when that last changed. */
   readonly #progress = new Map<number, { readonly unread: number; readonly at: number }>();
   /** Our own stdin, for one. No run writes to these. */
   #ourPipes: ReadonlySet<string> | undefined;
 
-  constructor(addon: Addon, isOutputBlocked: () => boolean) {
+  constructor(addon: Addon, warn: Warn, isOutputBlocked: () => boolean) {
     this.#addon = addon;
+    this.#warn = warn;
     this.#isOutputBlocked = isOutputBlocked;
   }
 
@@ -91,9 +96,14 @@ export class PipeReaders {
       0;
     const unread = this.#asOwnerOf(pid, () => ends.reduce((sum, end) => sum + unreadIn(end), 0));
     const last = this.#progress.get(pid);
-    if (last?.unread === unread && !this.#isOutputBlocked()) return now - last.at >= LINGER_MS;
-    this.#progress.set(pid, { unread, at: now });
-    return false;
+    if (last?.unread !== unread || this.#isOutputBlocked()) {
+      this.#progress.set(pid, { unread, at: now });
+      return false;
+    }
+    if (now - last.at < (unread > 0 ? LINGER_WITH_INPUT_MS : LINGER_MS)) return false;
+    const what = `process ${pid} has left ${unread} bytes in its pipe for ${LINGER_WITH_INPUT_MS / 1000}s since its writer ended`;
+    if (unread > 0) this.#warn('leftover.unread', `${what}. It is being ended, and they may be lost`);
+    return true;
   }
 
   #asOwnerOf<T>(pid: number, look: () => T): T {

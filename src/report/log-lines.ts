@@ -85,7 +85,11 @@ function ordinaryLine(instance: About, notice: Exclude<Notice, { readonly result
     }
     case 'signal.replaced': {
       const signal = signalName(notice.signal);
-      const why = notice.isIgnored ? `ignores ${signal}` : `handles SIGTERM and not ${signal}`;
+      const why = {
+        ignored: `ignores ${signal}`,
+        'not-caught': `handles SIGTERM and not ${signal}`,
+        php: `runs PHP, where most workers handle SIGTERM and not all handle ${signal}`,
+      }[notice.reason];
       return line('info', event, `${command} ${why}, so it gets SIGTERM instead. --stop-signal chooses another`, {
         signal,
       });

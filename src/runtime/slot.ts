@@ -3,7 +3,7 @@ import type { Program } from '../config/plan.ts';
 import { hasHooks } from '../core/instance/hooks.ts';
 import { NO_TAILS } from '../core/instance/state.ts';
 import { EXIT_OWN_FAULT } from '../core/instance/verdict.ts';
-import type { InstanceEffect, InstanceEvent, Question } from '../core/protocol.ts';
+import type { InstanceEffect, InstanceEvent } from '../core/protocol.ts';
 import { Timers } from './clock.ts';
 import type { Channel, Output, RunLog } from './output-port.ts';
 import type { InstanceProcesses, Probes, Processes, Send } from './ports.ts';
@@ -107,8 +107,7 @@ export class Slot {
       case 'sample':
         return this.#sample(effect.run);
       case 'inspect':
-        if (effect.afterMs === 0) return this.#inspect(effect.run, effect.question);
-        return this.#timers.set('inspect', effect.afterMs, () => this.#inspect(effect.run, effect.question));
+        return this.#inspect(effect);
       case 'probe':
         return probes.findDown(program.settings.waitFor, (down) => this.send({ type: 'probed', id: effect.id, down }));
       case 'setTimer':
@@ -185,9 +184,15 @@ export class Slot {
     if (this.#opened) this.send({ type: 'sampled', run, sample: { ...this.#opened.channel.measure(), heartbeat } });
   }
 
-  #inspect(run: number, question: Question): void {
-    const { pid } = this;
-    this.send({ type: 'inspected', run, question, processes: pid === null ? [] : this.#setup.probes.inspect(pid) });
+  #inspect({ run, question, afterMs }: InstanceEffect & { readonly type: 'inspect' }): void {
+    const known = afterMs === 0 ? null : this.members();
+    const answer = (): void => {
+      const views = this.pid === null ? [] : this.#setup.probes.inspect(this.pid);
+      const processes = views.map((view) => ({ ...view, isNew: known?.includes(view.pid) === false }));
+      this.send({ type: 'inspected', run, question, processes });
+    };
+    if (afterMs === 0) answer();
+    else this.#timers.set('inspect', afterMs, answer);
   }
 
   #close(): void {

@@ -46,7 +46,7 @@ test("another user's tee is spared too, where root may not trace processes", asy
 });
 
 test('a reader that has more to do after the run has ended gets to finish', async () => {
-  const result = await run('--restart never', ['bash', '-c', 'exec > >(sleep 0.3; sort -n); seq 1000 | tac']);
+  const result = await run('--restart never', ['bash', '-c', 'exec > >(sleep 2.5; sort -n); seq 1000 | tac']);
   expect(result.stdout).toBe(sequence(1000));
 });
 
@@ -55,7 +55,7 @@ test('a reader that our own stalled reader holds up is not lingering', async () 
   const script = 'exec > >(sort -n); seq 200000; : >ended';
   const worker = start('--restart never', ['bash', '-c', script], { setup: `exec >${reader.path}` });
   await worker.until(() => worker.has('ended'));
-  await sleep(3000); // the point is that time passes
+  await sleep(4500); // the point is that time passes
   expect((await reader.takeAll()) === sequence(200_000)).toBe(true);
 });
 
@@ -111,16 +111,54 @@ test('SIGQUIT during a recycle does not become a second SIGTERM', async () => {
   expect((await worker.stop('SIGWINCH')).lines).toEqual(['ready', 'got TERM']);
 });
 
+test('SIGQUIT reaches a PHP worker as SIGTERM, though its interpreter catches both', async (context) => {
+  needs(context, 'php with pcntl', 'php --ri pcntl');
+  const script =
+    'pcntl_async_signals(true); pcntl_signal(SIGTERM, fn () => exit("done\\n")); echo "ready\\n"; while (true) usleep(9999);';
+  const worker = start('', ['php', '-r', script]);
+  await worker.printed('ready');
+  expect([(await worker.stop('SIGQUIT')).code, worker.lines]).toEqual([0, ['ready', 'done']]);
+});
+
+test('with -g, the whole group decides whether SIGQUIT becomes SIGTERM', async () => {
+  const onlyTerm = await drain(start('-g', './worker; true', withWorkers()), 'SIGQUIT');
+  const server = start(
+    '-g',
+    ['bash', '-c', `sh -c "trap 'echo graceful; exit' QUIT; echo ready; while :; do sleep 0.05; done"; true`],
+    { setup: 'ulimit -c 0' },
+  );
+  await server.printed('ready');
+  expect([onlyTerm.stdout, (await server.stop('SIGQUIT')).lines]).toEqual([WHOLE_JOB, ['ready', 'graceful']]);
+});
+
+test('SIGQUIT does not kill a worker that has dropped its handlers to drain', async () => {
+  const worker = start(
+    '--restart-on HUP',
+    `trap 'trap - TERM; echo draining; ${awaitFile('finish')}; echo done; exit 0' TERM; ${IDLE}`,
+  );
+  await worker.printed('ready');
+  await worker.signal('SIGHUP');
+  await worker.printed('draining');
+  await worker.signal('SIGQUIT');
+  await worker.until(async () => (await worker.status()).state === 'stopping');
+  worker.write('finish');
+  expect((await worker.ended).stdout).toBe(WHOLE_JOB);
+});
+
 test('a stop that a shell swallows gets one warning, and a worker that is draining gets none', async () => {
   const stalled = [
     "trap 'echo caught' TERM; ./worker",
     'trap : TERM; ./worker & while :; do wait; done',
-    "trap '' TERM; echo ready; sleep 1000; :",
+    "trap '' TERM; sh -c 'echo ready; exec sleep 1000'; :",
+    "trap 'echo caught' TERM; sh -c 'echo ready; exec sleep 1000'; :",
+    "trap 'kill $pid' TERM; ./worker; :",
   ];
   const draining = [
     'exec ./worker',
     `./worker & trap "kill $!" TERM; wait; wait`,
-    'trap : TERM; echo ready; sleep 1000; :',
+    "trap stop=1 TERM; while :; do sh -c 'echo ready; exec sleep 1000'; done",
+    'trap stop=1 TERM; while :; do node -e \'console.log("ready"); setTimeout(() => {}, 1e6)\'; done',
+    "trap 'sleep 1000; exit 0' TERM; sleep 1000 & echo ready; wait",
     './worker; true',
   ];
   const begin = async (script) => {
@@ -136,7 +174,7 @@ test('a stop that a shell swallows gets one warning, and a worker that is draini
   expect(warned[0].warnings.map(({ msg }) => msg)).toEqual([
     expect.stringMatching(/sh \(pid \d+\), worker \(pid \d+\).*exec.* -g /),
   ]);
-  expect(quiet.map(({ warnings }) => warnings)).toEqual([[], [], [], []]);
+  expect(quiet.map(({ warnings }) => warnings)).toEqual(draining.map(() => []));
 });
 
 test('a run that is not stopped gets no SIGCONT', async () => {
@@ -147,11 +185,12 @@ test('a run that is not stopped gets no SIGCONT', async () => {
 
 for (const [what, command] of [
   ['is su', ['su', '-s', '/bin/sh', 'nobody', '-c', 'echo ready; exec sleep 1000']],
+  ['has su in a script', 'su -s /bin/sh nobody -c "echo ready; exec sleep 1000"; :'],
   ['ends in runuser', 'exec runuser -u nobody -- sh -c "echo ready; exec sleep 1000"'],
 ]) {
   test(`a command that ${what} gets one warning, with --user as the fix`, async (context) => {
     needsRoot(context);
-    const worker = start('--stop-timeout 10ms', command);
+    const worker = start('--stop-timeout 1s', command);
     await worker.printed('ready');
     expect((await worker.stop()).events('command.su').map(({ msg }) => msg)).toEqual([
       expect.stringContaining('--user'),

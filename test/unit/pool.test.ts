@@ -156,3 +156,49 @@ test('a pause is no failure, ends nothing under --restart never, and is kept by 
   world.command({ name: 'resume', targets: [] });
   expect(world.spawned).toEqual([1, 2, 3]);
 });
+
+test('a replacement that is being judged holds its turn beyond 30 s', () => {
+  const world = running({ instances: 3, settings: { readyAfter: 40_000 } });
+  world.command(RESTART);
+  exit(world, 0, 0);
+  world.pass(39_000);
+  expect(asked(world)).toEqual([]);
+});
+
+test('a restart fails if the replacement is over --max-memory before it is ready', () => {
+  const world = running({ settings: { maxMemory: { bytes: 100 }, readyAfter: 5000 } });
+  const replies = world.command(RESTART);
+  exit(world, 0, 0);
+  world.memoryOf = () => 101;
+  world.pass(1000);
+  exit(world, 0, 0);
+  expect(replies.at(-1)).toMatchObject({ kind: 'failed', run: { cause: 'max-memory' } });
+});
+
+test('--restart-on onto broken code gives the first replacement 30 s to recover before it risks another', () => {
+  const world = running({ instances: 4, settings: { restartOn: [1], backoff: 60_000 } });
+  world.signal(1);
+  exit(world, 0, 0);
+  exit(world, 0, 1);
+  world.pass(29_999);
+  expect(asked(world)).toEqual([]);
+  world.pass(1);
+  expect(asked(world)).toEqual([1]);
+});
+
+test('with --overlap, a run that is over a size stays until its replacement is ready', () => {
+  const world = running({ settings: { overlap: true, maxMemory: { bytes: 100 }, readyAfter: 5000 } });
+  world.memoryOf = (slot) => (slot === 0 ? 101 : 0);
+  world.pass(1000);
+  settle(world).pass(4000);
+  expect([asked(world), world.spawned]).toEqual([[], [1, 2]]);
+  world.pass(1000);
+  expect(asked(world)).toEqual([0]);
+});
+
+test('an instance that is added while the command is missing is retried, and ends nothing', () => {
+  const world = running({ instances: 2 });
+  const replies = world.command({ name: 'scale', program: null, count: 3 });
+  world.slot(2).exit({ exitCode: 127, signal: null, startError: { message: 'gone', transient: false } });
+  expect([asked(settle(world)), replies.at(-1)?.kind]).toEqual([[], 'failed']);
+});

@@ -6,7 +6,7 @@ import { abandonHook, killHook } from './hooks.ts';
 import { type HangCause, isHang, isLive, type RecycleCause, type Run } from './state.ts';
 import type { Transition } from './transition.ts';
 import { stopWatches } from './watches.ts';
-import { reasonToSendTerm, STALL_MS, stalledProcesses } from './wrappers.ts';
+import { handles, reasonToSendTerm, STALL_MS, stalledProcesses } from './wrappers.ts';
 
 /** The deadline where nobody else has one, and no job is being drained. */
 export const UNATTENDED_KILL_MS = 30_000;
@@ -28,13 +28,12 @@ function signalToEnd(settings: Settings, received: number): number {
 }
 
 function askToEnd(transition: Transition, run: Run, signal: number): void {
-  const isFirst = run.askedWith === null;
+  if (run.askedWith === null && !transition.settings.signalGroup) {
+    transition.emit({ type: 'inspect', run: run.number, question: { about: 'stall', signal }, afterMs: STALL_MS });
+  }
   run.askedWith = signal;
   run.askedAt ??= transition.at.now;
   transition.emit({ type: 'signal', signal, wake: true });
-  if (isFirst && !transition.settings.signalGroup) {
-    transition.emit({ type: 'inspect', run: run.number, question: { about: 'stall', signal }, afterMs: STALL_MS });
-  }
 }
 
 /** The other watches stay on, since a worker can wedge instead of draining. */
@@ -105,9 +104,12 @@ export function onInspected(
     case 'stop-signal': {
       const { signal, skipIfSent } = question;
       if (!isLive(run)) return;
-      const reason = reasonToSendTerm(processes[0], signal);
-      if (!reason) return askToEnd(transition, run, signal);
-      transition.noticeOnce({ event: 'signal.replaced', signal, isIgnored: reason === 'ignored' });
+      const receivers = transition.settings.signalGroup ? processes : processes.slice(0, 1);
+      const reason = reasonToSendTerm(receivers, signal);
+      // A worker that is draining may have dropped its handlers, and this signal would be the end of its job.
+      const wouldKill = skipIfSent !== null && receivers.length > 0 && !receivers.some((each) => handles(each, signal));
+      if (!reason) return wouldKill ? undefined : askToEnd(transition, run, signal);
+      transition.noticeOnce({ event: 'signal.replaced', signal, reason });
       if (skipIfSent !== SIGTERM) askToEnd(transition, run, SIGTERM);
     }
   }

@@ -44,5 +44,6 @@ export function trialOf(
   const hasRun = ended !== null && ended.cause !== 'start' && ended.cause !== 'before-run';
   const endedWell = ended?.outcome === 'clean' || ended?.cause === 'max-lifetime';
   if (now >= passesAt || endedWell || (hasRun && ended.durationMs >= provingMs)) return { verdict: 'passed', passesAt };
-  return { verdict: ended?.outcome === 'failed' ? 'failed' : 'open', passesAt };
+  const hasFailed = ended?.outcome === 'failed' || ended?.cause === 'max-memory';
+  return { verdict: hasFailed ? 'failed' : 'open', passesAt };
 }

@@ -1,5 +1,5 @@
 // What can be told, from the outside, about a shell or another wrapper between runagain and the worker.
-import { SIGTERM } from '../../config/signals.ts';
+import { SIGQUIT, SIGTERM } from '../../config/signals.ts';
 import type { ProcessView } from '../protocol.ts';
 
 export const STALL_MS = 5000;
@@ -8,21 +8,37 @@ const LONG_LIVED_MS = 60_000;
 const QUICK_EXIT_MS = 5000;
 const DAEMON_RUNS = 3;
 
-/** Why the command should get SIGTERM in place of the stop signal that we received, if it should. */
-export function reasonToSendTerm(command: ProcessView | undefined, signal: number): 'ignored' | 'not-caught' | null {
-  if (command?.ignores.includes(signal)) return 'ignored';
-  return command?.catches.includes(SIGTERM) && !command.catches.includes(signal) ? 'not-caught' : null;
+export type ReasonForTerm = 'ignored' | 'not-caught' | 'php';
+
+export function handles({ catches, isPhpWorker }: ProcessView, signal: number): boolean {
+  return catches.includes(signal) && !(isPhpWorker && signal === SIGQUIT);
 }
 
-/** The processes of a run whose shell has kept the signal from its worker; none if the run is only draining. */
+/** Why the processes that a stop signal is about to reach should get SIGTERM in its place, if they should. */
+export function reasonToSendTerm(receivers: readonly ProcessView[], signal: number): ReasonForTerm | null {
+  if (receivers.some((each) => handles(each, signal))) return null;
+  if (receivers[0]?.ignores.includes(signal)) return 'ignored';
+  const waiting = receivers.find(({ catches }) => catches.includes(SIGTERM));
+  return waiting ? (waiting.catches.includes(signal) ? 'php' : 'not-caught') : null;
+}
+
+/**
+ * The processes of a run whose shell has kept the signal from its worker; none if the run is only draining. Nothing
+ * records which signals a process has had, so this goes by the look of the script.
+ */
 export function stalledProcesses(processes: readonly ProcessView[], signal: number): readonly ProcessView[] {
   const [shell] = processes;
-  if (!shell?.script) return [];
-  const children = processes.filter(({ parent, ageMs }) => parent === shell.pid && ageMs >= STALL_MS);
-  if (shell.ignores.includes(signal)) return children.length > 0 ? processes : [];
-  // Nothing records which signals a process has had, so a script that can send one gets the benefit of the doubt.
-  if (shell.script.mentionsKill) return [];
-  return children.some(({ catches, ageMs }) => catches.includes(signal) || ageMs > LONG_LIVED_MS) ? processes : [];
+  const children = processes.filter(({ parent }) => parent === shell?.pid);
+  const old = children.filter(({ isNew }) => !isNew);
+  if (!shell?.script || old.length === 0) return [];
+  if (shell.ignores.includes(signal)) return processes;
+  if (shell.script.passesSignalsOn) return [];
+  // A new child is the trap at work.
+  if (!shell.script.loops) return old.length === children.length ? processes : [];
+  // A script that loops may itself be the worker, with one job in hand. Node catches SIGTERM whatever it runs.
+  const isWorker = ({ name, catches, ageMs }: ProcessView): boolean =>
+    ageMs > LONG_LIVED_MS || (catches.includes(signal) && !/^(node|MainThread)/.test(name));
+  return old.some(isWorker) ? processes : [];
 }
 
 /** Counts the quick clean runs in a row that left a process behind. */

@@ -118,7 +118,12 @@ function scale(
     const existing = present.find(({ name }) => name.instance === number);
     if (existing && !existing.leavingFor) continue;
     const transition = existing ? pool.change(existing) : addInstance(pool, index, number, paused);
-    Object.assign(transition.state, { leavingFor: null, paused });
+    // Where the program has started before, a missing file is a failure to retry, and no reason to stop at once.
+    Object.assign(transition.state, {
+      leavingFor: null,
+      paused,
+      everStarted: present.some(({ everStarted }) => everStarted),
+    });
     if (!paused) addTask(pool, newTask('start', transition.state, 'scale', id));
   }
   return undefined;

@@ -42,6 +42,7 @@ export function startReplacement(pool: PoolTransition, instance: Instance, cause
 
 /** For a recycle that waits for no turn. `asksAtOnce` does not wait for the replacement to be ready either. */
 export function recycleNow(pool: PoolTransition, instance: Instance, cause: RecycleCause, asksAtOnce: boolean): void {
+  if (isOverlapped(instance) && !asksAtOnce) return;
   const overlaps = !instance.leavingFor && wantsOverlap(pool, instance, cause) && !twinOf(pool.state, instance);
   if (overlaps) startReplacement(pool, instance, cause);
   if (!overlaps || asksAtOnce) recycle(pool.change(instance), cause);

@@ -36,6 +36,8 @@ export interface Task {
   readonly replaced: number;
   /** When its turn came; null while it waits for one. */
   readonly since: number | null;
+  /** It has ended a run that was at work. */
+  readonly tookTurn?: boolean;
   /** The id of the control command that waits for it. */
   readonly request: number | null;
 }

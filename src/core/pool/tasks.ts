@@ -58,7 +58,9 @@ function standingOf(pool: PoolTransition, task: Task, instance: Instance): Stand
   const { verdict, passesAt } = trialOf(programOf(pool.plan, instance).settings, instance, task.replaced, pool.at.now);
   const result = resultOf(instance);
   if (verdict === 'passed' || result?.exitCode === 0) return 'done';
-  if (verdict === 'failed') return { failure: `${name} failed before it was ready`, showsRun: true };
+  // Where nobody waits for an answer, the roll goes on. But it gives the instance time to recover first.
+  const mayRecover = task.request === null && task.tookTurn && !result && pool.at.now < task.since + SLOW_RECYCLE_MS;
+  if (verdict === 'failed' && !mayRecover) return { failure: `${name} failed before it was ready`, showsRun: true };
   if (result)
     return { failure: `${name} has given up, as ${result.reason}`, showsRun: result.reason !== 'WaitTimeout' };
   return { dueAt: passesAt };
@@ -94,7 +96,7 @@ function settleTasks(pool: PoolTransition): number {
 
 function beginTask(pool: PoolTransition, index: number, task: Task, instance: Instance): void {
   const { state } = pool;
-  state.tasks = state.tasks.with(index, { ...task, since: pool.at.now });
+  state.tasks = state.tasks.with(index, { ...task, since: pool.at.now, tookTurn: needsTurn(task, instance) });
   if (task.kind !== 'recycle') return;
   if (needsTurn(task, instance) && wantsOverlap(pool, instance, task.cause)) {
     startReplacement(pool, instance, task.cause);
@@ -117,8 +119,12 @@ function beginTasks(pool: PoolTransition): number {
   const queue = waiting();
   if (queue.length === 0) return Infinity;
 
-  const holdsUntil = ({ kind, since }: Task): number =>
-    kind === 'recycle' && since !== null ? since + SLOW_RECYCLE_MS : 0;
+  // A replacement that is being judged holds its turn however long that takes.
+  const holdsUntil = ({ kind, since, slot, replaced }: Task): number => {
+    const run = state.instances[slot]?.run ?? null;
+    if (kind !== 'recycle' || since === null) return 0;
+    return isLive(run) && run.number > replaced && run.cause === null ? Infinity : since + SLOW_RECYCLE_MS;
+  };
   const turns = pool.plan.programs.map(() => ({
     size: 0,
     holders: new Set<Instance['name']>(),
