@@ -9,7 +9,7 @@ import { toBytes } from '../system/launch.ts';
 import { childrenOf } from '../system/proc.ts';
 import type { OwnChildren } from './own-children.ts';
 import type { ChildExit, OnExits, Parent } from './parent.ts';
-import { keeperFailure, SpawnRequest } from './spawn-request.ts';
+import { keeperFailure, SpawnRequest, withoutSpareRoom } from './spawn-request.ts';
 
 const SPAWNED = 0;
 const NUMBERS_IN_REPORT = 4;
@@ -85,7 +85,8 @@ export class Keeper implements Parent {
     if (error < 0) return done(keeperFailure(error));
     this.#awaited.push(done);
     // One that takes no request is of no use. Its death answers all that wait.
-    if (this.#socket < 0 || this.#keepers.addon.sendAll(this.#socket, request) < 0) signalProcess(this.#pid, SIGKILL);
+    if (this.#socket < 0 || this.#keepers.addon.sendAll(this.#socket, withoutSpareRoom(request)) < 0)
+      signalProcess(this.#pid, SIGKILL);
   }
 
   hasChildren(): boolean {

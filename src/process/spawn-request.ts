@@ -4,7 +4,8 @@ import type { Bytes } from '../system/launch.ts';
 import { type Command, candidatePaths, withoutVariables } from './command.ts';
 
 const [NEW_SESSION, NULL_STDIN, CHANGE_USER] = [1, 2, 4];
-const TERMINAL_AT = 16;
+// Among the header's 32-bit numbers.
+const [SIZE, TERMINAL] = [0, 4];
 const [OOM_SCORE_AT, OOM_SCORE_SIZE] = [20, 8];
 const STEP_SIZE = 1 << 12;
 const STEPS = ['exec', 'directory', 'user', 'keeper'] as const;
@@ -23,7 +24,9 @@ export interface Wiring {
 /** Prepared once, so that a restart only has to fill in its variables. */
 export class SpawnRequest {
   readonly #buffer: Buffer;
+  readonly #header: Int32Array;
   readonly #fixedSize: number;
+  #oomScore: number | undefined;
 
   /** `variableNames` are those that `with` will be given. */
   constructor(command: Command, wiring: Wiring, variableNames: readonly string[] = []) {
@@ -56,18 +59,24 @@ export class SpawnRequest {
     const parts = [numbers, Buffer.from(directory ?? ''), text];
     this.#fixedSize = parts.reduce((sum, { length }) => sum + length, 0);
     this.#buffer = Buffer.concat(parts, this.#fixedSize + ROOM_FOR_VARIABLES);
+    this.#header = new Int32Array(this.#buffer.buffer, this.#buffer.byteOffset, header.length);
   }
 
-  /** Valid until the next call. `terminal` is the descriptor through which the process takes the terminal. */
+  /** Valid until the next call, and followed by spare room. `terminal` is the descriptor through which the process takes the terminal. */
   with(variables: Variables, terminal: number = -1, oomScore?: number): Buffer {
     let text = '';
     for (const name in variables) text += `${name}=${variables[name]}\0`;
     const size = this.#fixedSize + this.#buffer.write(text, this.#fixedSize, 'latin1');
-    this.#buffer.writeInt32LE(size, 0);
-    this.#buffer.writeInt32LE(terminal, TERMINAL_AT);
-    this.#buffer.write(`${oomScore ?? ''}\0`, OOM_SCORE_AT, OOM_SCORE_SIZE, 'latin1');
-    return this.#buffer.subarray(0, size);
+    this.#header[SIZE] = size;
+    this.#header[TERMINAL] = terminal;
+    if (oomScore !== this.#oomScore) this.#buffer.write(`${oomScore ?? ''}\0`, OOM_SCORE_AT, OOM_SCORE_SIZE, 'latin1');
+    this.#oomScore = oomScore;
+    return this.#buffer;
   }
+}
+
+export function withoutSpareRoom(request: Buffer): Buffer {
+  return request.subarray(0, request.readInt32LE(SIZE));
 }
 
 /** Splits the negative result of a request. `errno` is negative too. */
