@@ -6,14 +6,14 @@ import { SUBCOMMAND_NAMES } from '../config/subcommands.ts';
 import { namesHere, pidIn, tagIn } from '../control/sockets.ts';
 import { attempt } from '../system/errors.ts';
 import type { Launch } from '../system/launch.ts';
-import { isOnPath } from './on-path.ts';
+import { findOnPath } from './on-path.ts';
 import type { Invocation } from './settings.ts';
 
 const neighbours = (): readonly string[] => (process.pid === 1 ? [] : namesHere());
 
 function isGuess(launch: Launch): boolean {
   const [word] = launch.arguments;
-  if (word !== undefined && (/^-|\//.test(word) || process.pid === 1 || isOnPath(word, launch))) return false;
+  if (word !== undefined && (/^-|\//.test(word) || process.pid === 1 || findOnPath(word, launch))) return false;
   const isSlip = word !== undefined && isClose(word, nearest(word, SUBCOMMAND_NAMES));
   return neighbours().some((name) => isSlip || pidIn(name) === 1);
 }

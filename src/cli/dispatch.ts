@@ -7,7 +7,7 @@ import { type Launch, toText } from '../system/launch.ts';
 import { print } from '../system/stdio.ts';
 import type { Context } from './context.ts';
 import { answerTo } from './help.ts';
-import { isOnPath } from './on-path.ts';
+import { isUsersProgram } from './on-path.ts';
 
 // The first release ran a program of any other name, and that has to keep working.
 const ALWAYS_OURS: readonly SubcommandName[] = ['check', 'status', 'logs', 'install'];
@@ -22,7 +22,7 @@ Example:
 
 export function subcommandIn(launch: Launch): SubcommandName | undefined {
   const [word] = launch.arguments;
-  return isSubcommand(word) && (ALWAYS_OURS.includes(word) || !isOnPath(word, launch)) ? word : undefined;
+  return isSubcommand(word) && (ALWAYS_OURS.includes(word) || !isUsersProgram(word, launch)) ? word : undefined;
 }
 
 function help(context: Context): Promise<number> | number {

@@ -1,3 +1,4 @@
+import { symlinkSync } from 'node:fs';
 import { expect } from 'vitest';
 import { instancesOf, linesWith, startWorkers, WORKER } from '../support/control.js';
 import { needs } from '../support/needs.js';
@@ -157,6 +158,14 @@ test('each subcommand has a help that fits 80 columns, with an example', async (
   }
   expect((await cli('help')).stdout).toBe((await cli('--help')).stdout);
   expect((await cli('scale --help')).stdout).toBe((await cli('help scale')).stdout);
+});
+
+test("BusyBox's resume applet does not hide the subcommand", async () => {
+  const dir = scratch({ busybox: '#!/bin/sh\necho applet\n' });
+  symlinkSync('busybox', `${dir}/resume`);
+  expect((await cli('resume --help', { env: { PATH: `${dir}:${PATH}`, RUNAGAIN_MAX_RUNS: '1' } })).stdout).toMatch(
+    /^Usage: runagain resume/,
+  );
 });
 
 test('a program on PATH that is named like one of these subcommands is supervised', async () => {
