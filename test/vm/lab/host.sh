@@ -1,5 +1,5 @@
 # shellcheck shell=bash
-# The host's side. Sourcing it prepares `$stage`, whose `root` is copied over the guest's disk at each boot.
+# The host's side. Sourcing it prepares `$stage`, whose `opt` is the guest's /opt, and whose `root` is copied over /.
 vm=$(dirname "$(dirname "$(readlink -f "${BASH_SOURCE[0]}")")")
 PATH=$PATH:/usr/sbin:/sbin
 
@@ -29,6 +29,7 @@ boot() {
     "${counting[@]}" -no-reboot -display none -monitor none -serial "file:$stage/console" -serial stdio \
     -kernel "$guest/kernel" -initrd "$guest/initrd.cpio" -append "$KERNEL_OPTIONS" \
     -drive "file=$guest/disk.img,format=raw,if=virtio,snapshot=on" \
+    -drive "file=$stage/opt.img,format=raw,if=virtio,readonly=on" \
     -virtfs "local,path=$stage,mount_tag=stage,security_model=none,readonly=on" </dev/null || true
   grep -q 'The script ended well' "$stage/console" && return
   echo "FAILED the guest with cgroup $1 did not finish. Its console ends:"
@@ -45,6 +46,8 @@ guest=${TMPDIR:-/tmp}/runagain-vm-$(cat "$vm"/lab/{build,copy}.sh | cksum | cut 
 stage=$(mktemp -d "${TMPDIR:-/tmp}/runagain-vm-stage.XXXXXX")
 trap 'rm -rf "$stage"' EXIT
 cp -r "$vm" "$stage/vm"
-mkdir -p "$stage/root/opt"
-"${TEST_DIST:-$vm/../../dist}/runagain-x64" install "$stage/root/opt/runagain" --standalone >/dev/null
-cc -static -O2 -Wall -Wextra -Werror -o "$stage/root/opt/worker" "$vm/worker.c"
+mkdir "$stage"/{root,opt}
+"${TEST_DIST:-$vm/../../dist}/runagain-x64" install "$stage/opt/runagain" --standalone >/dev/null
+cc -static -O2 -Wall -Wextra -Werror -o "$stage/opt/worker" "$vm/worker.c"
+chmod -R a+rX "$stage/opt"
+mke2fs -q -t ext4 -d "$stage/opt" "$stage/opt.img" 256M >/dev/null

@@ -28,7 +28,9 @@ else
 fi
 
 # As after an image is pulled, the programs are in the page cache, and no container is charged for them.
+mount -o ro /dev/vdb /opt
 cp -a /stage/root/. /
+find /opt -type f -exec dd if={} of=/dev/null bs=4M status=none \;
 exec 3<>/dev/ttyS1
 stty -onlcr <&3
 bash "/stage/vm/${arguments[1]}" "${arguments[@]:2}" </dev/null >&3 2>&3 3>&- && echo 'The script ended well'

@@ -42,5 +42,8 @@ ignores_the_wall_clock() {
   expect_clean_stop
   expect_equal 'Runs' "$(count 'worker started')" "${2:-1}"
 }
-check 'durations in status do not jump when the clock is set' ignores_the_wall_clock
-check "a pool's durations do not jump when the clock is set" ignores_the_wall_clock --instances 2
+# These do not depend on the cgroup's version.
+if [ "$CGROUP" = v2 ]; then
+  check 'durations in status do not jump when the clock is set' ignores_the_wall_clock
+  check "a pool's durations do not jump when the clock is set" ignores_the_wall_clock --instances 2
+fi
