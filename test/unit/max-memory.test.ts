@@ -88,6 +88,16 @@ test.each([10, 50, 200])('a leak of %d MiB a second is caught within 16 MiB of t
   expect(world.used(0)).toBeLessThan(816);
 });
 
+test('a leak that comes in bursts is not taken for one that has stopped', () => {
+  const overshoots = Array.from({ length: 40 }, (_, start) => {
+    const world = new LimitedWorld(1, { percent: 80 });
+    world.used = () => 680 + start + 4 * Math.floor(world.now / 80);
+    while (world.asked.length === 0 && world.used(0) < 1000) world.pass(10);
+    return world.used(0) - 800;
+  });
+  expect(Math.max(...overshoots)).toBeLessThanOrEqual(8);
+});
+
 test.each([
   { name: 'far from the mark', used: 100, doubleCounted: 0, most: { cheap: 11, exact: 0 } },
   { name: 'creeping up just under the mark', used: 799, doubleCounted: 0, most: { cheap: 41, exact: 0 } },

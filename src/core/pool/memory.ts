@@ -99,14 +99,16 @@ function recycleForMemory(pool: PoolTransition, { mark, isShared }: Account, { i
 }
 
 /** Halfway to the mark at the present growth, and sooner where a sudden leak could get there first. */
-function nextIntervalMs(accounts: readonly Account[], growth: number): number {
+function nextIntervalMs(accounts: readonly Account[], growth: number, lastMs: number): number {
   const watched = accounts.filter(({ usages }) => usages.some(isWorking));
   const headroom = Math.max(LEAST_HEADROOM, Math.min(...watched.map(({ mark, usages }) => mark - totalOf(usages))));
   const ifSudden = Math.max(SHORTEST_STEADY_INTERVAL_MS, headroom / FEARED_GROWTH);
   const ifSteady = growth > 0 ? Math.max(SHORTEST_INTERVAL_MS, headroom / (2 * growth)) : Infinity;
   // The run that follows a draining one may begin at any moment.
   const longest = watched.length < accounts.length ? SHORTEST_STEADY_INTERVAL_MS : LONGEST_INTERVAL_MS;
-  return Math.min(longest, ifSudden, ifSteady);
+  // Leaks come in bursts, so one quiet sample slows the pace only a little.
+  const eased = Math.max(SHORTEST_INTERVAL_MS, lastMs * 1.5);
+  return Math.min(longest, ifSudden, ifSteady, eased);
 }
 
 export function onMemorySampled(pool: PoolTransition, sample: MemorySample): void {
@@ -117,8 +119,9 @@ export function onMemorySampled(pool: PoolTransition, sample: MemorySample): voi
   // The exact figure walks every page table, so it is taken only when it could change something.
   if (!sample.exact && over.some(([, largest]) => largest)) return requestMemorySample(pool, true);
   const bytes = totalOf(sample.runs) + sample.overhead;
-  const growth = state.memory ? (bytes - state.memory.bytes) / Math.max(1, at.now - state.memory.at) : 0;
+  const lastMs = state.memory ? Math.max(1, at.now - state.memory.at) : Infinity;
+  const growth = (bytes - (state.memory?.bytes ?? 0)) / lastMs;
   state.memory = { bytes, at: at.now };
   for (const [account, largest] of over) if (largest) recycleForMemory(pool, account, largest);
-  pool.setTimerAt('memory', at.now + nextIntervalMs(accounts, growth));
+  pool.setTimerAt('memory', at.now + nextIntervalMs(accounts, growth, lastMs));
 }

@@ -29,7 +29,7 @@ fi
 
 # As after an image is pulled, the programs are in the page cache, and no container is charged for them.
 mount -o ro /dev/vdb /opt
-cp -a /stage/root/. /
+cp -an /stage/root/. /
 find /opt -type f -exec dd if={} of=/dev/null bs=4M status=none \;
 exec 3<>/dev/ttyS1
 stty -onlcr <&3
