@@ -10,7 +10,7 @@ const OWN_BYTES = 56 * 1024 * 1024;
 /** Kubernetes keeps 1000 for pods that ask for nothing. */
 const HIGHEST_SCORE = 999;
 const NEVER_KILLED = -1000;
-const FRESH_MS = 1000;
+const FRESH_MS = 10_000;
 
 export type OomDefence =
   | { readonly kind: 'none' }

@@ -14,8 +14,8 @@ interface Hierarchy {
   readonly directories: readonly string[];
 }
 
-function read(...path: readonly string[]): string {
-  return attempt(() => readFileSync(posix.join(...path), 'utf8')) ?? '';
+function read(directory: string, name: string): string {
+  return attempt(() => readFileSync(`${directory}/${name}`, 'utf8')) ?? '';
 }
 
 function unescapeMountField(field: string): string {
@@ -32,14 +32,14 @@ function lineage(root: string, mountLine: string, cgroup: string): readonly stri
 
 /** A controller belongs to version 1 if that has claimed it, and otherwise to version 2. */
 function findHierarchy(root: string, controller: Controller): Hierarchy {
-  const memberships = read(root, '/proc/self/cgroup');
+  const memberships = read(root, 'proc/self/cgroup');
   const claimed = new RegExp(`^\\d+:(?:[^:]*,)?${controller}(?:,[^:]*)?:(.*)$`, 'm').exec(memberships)?.[1];
   const version = claimed === undefined ? 2 : 1;
   const cgroup = claimed ?? /^0::(.*)$/m.exec(memberships)?.[1];
   if (cgroup === undefined) return { version, directories: [] };
   const mount = version === 1 ? new RegExp(` - cgroup \\S+ (\\S+,)?${controller}(,|$)`) : / - cgroup2 /;
   // A later mount may hide an earlier one.
-  const mounts = read(root, '/proc/self/mountinfo').split('\n').reverse();
+  const mounts = read(root, 'proc/self/mountinfo').split('\n').reverse();
   return { version, directories: mounts.flatMap((line) => (mount.test(line) ? lineage(root, line, cgroup) : [])) };
 }
 
@@ -64,13 +64,10 @@ function tightest(values: readonly number[]): number | undefined {
 export function cgroupMemoryLimit(root: string = '/'): number | undefined {
   const { version, directories } = hierarchyOf(root, 'memory');
   if (version === 2) return tightest(directories.map((directory) => Number(read(directory, 'memory.max'))));
-  return tightest(
-    directories.flatMap((directory) => [
-      Number(read(directory, 'memory.limit_in_bytes')),
-      // Version 1 also tells of ancestors that the mount hides.
-      Number(/^hierarchical_memory_limit (\d+)/m.exec(read(directory, 'memory.stat'))?.[1]),
-    ]),
-  );
+  // Version 1 also tells of ancestors that the mount hides.
+  const inherited =
+    directories[0] && /^hierarchical_memory_limit (\d+)/m.exec(read(directories[0], 'memory.stat'))?.[1];
+  return tightest([...directories.map((directory) => read(directory, 'memory.limit_in_bytes')), inherited].map(Number));
 }
 
 /** The bytes of tmpfs files and shared memory that our cgroup is charged for. */
