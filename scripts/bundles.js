@@ -1,4 +1,4 @@
-// Bundles our code as main.js, and each library as a file of its own, which src/boot.ts loads on demand.
+// Bundles our code as main.js and a few parts, and each library as a file of its own, which src/boot.ts loads on demand.
 import { isAscii } from 'node:buffer';
 import { readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { isBuiltin } from 'node:module';
@@ -9,6 +9,16 @@ import { ROOT } from './root.js';
 const { version, dependencies } = JSON.parse(readFileSync(join(ROOT, 'package.json'), 'utf8'));
 // The one that is too small to be worth a file goes into main.js.
 const LIBRARIES = Object.keys(dependencies).filter((name) => name !== 'fastest-levenshtein');
+
+// What most starts never need. Each has its own copy of any module that it shares with main.js, so neither a module's
+// state nor `instanceof` may cross between them. All are loaded at start, or not at all.
+const PARTS = {
+  subcommands: 'src/cli/dispatch.ts',
+  'config-file': 'src/config/config-file.ts',
+  'portable-output': 'src/output/portable-output.ts',
+  'portable-processes': 'src/process/portable-processes.ts',
+};
+const isOurs = (bundle) => bundle === 'main' || bundle in PARTS;
 
 // What a library requires at once but uses only for features that we leave alone. Each costs start-up time and memory.
 const RARELY_USED = {
@@ -54,9 +64,13 @@ function imports(bundle) {
         const name = fullName(path);
         if (namespace !== 'deferred' && RARELY_USED[bundle]?.includes(name))
           return { path: name, namespace: 'deferred' };
-        return isBuiltin(name) || (bundle === 'main' && LIBRARIES.includes(name))
+        return isBuiltin(name) || (isOurs(bundle) && LIBRARIES.includes(name))
           ? { path: name, external: true }
           : undefined;
+      });
+      bundler.onResolve({ filter: /^\..*\.ts$/ }, ({ path, resolveDir, kind }) => {
+        const part = Object.keys(PARTS).find((name) => join(ROOT, PARTS[name]) === join(resolveDir, path));
+        return part && kind === 'require-call' ? { path: part, external: true } : undefined;
       });
       bundler.onLoad({ filter: /./, namespace: 'deferred' }, ({ path }) => ({
         resolveDir: ROOT,
@@ -79,7 +93,7 @@ async function buildBundle(name, library, entry) {
     ...entry,
     outfile,
     banner: {
-      js: `(function (module, require) {${name === 'main' ? '"use strict";' : ''} var exports = module.exports;`,
+      js: `(function (module, require) {${isOurs(name) ? '"use strict";' : ''} var exports = module.exports;`,
     },
     footer: { js: '})' },
     define: { RUNAGAIN_VERSION: JSON.stringify(version) },
@@ -90,7 +104,7 @@ async function buildBundle(name, library, entry) {
     minifyWhitespace: true,
     minifySyntax: true,
     // Our own names stay, for the stack trace of an internal error.
-    minifyIdentifiers: name !== 'main',
+    minifyIdentifiers: !isOurs(name),
   });
   if (!isAscii(readFileSync(outfile)))
     throw new Error(`${name}.js is not ASCII, as src/boot.ts expects. In a regular expression, write \\u00e9 for é`);
@@ -119,7 +133,9 @@ function licences(results) {
 export async function buildBundles(library) {
   const results = await Promise.all([
     build({ ...COMMON, entryPoints: ['src/boot.ts'], outfile: join(library, 'boot.cjs'), minify: true }),
-    buildBundle('main', library, { entryPoints: ['src/main.ts'] }),
+    ...Object.entries({ main: 'src/main.ts', ...PARTS }).map(([name, entry]) =>
+      buildBundle(name, library, { entryPoints: [entry] }),
+    ),
     ...LIBRARIES.map((name) =>
       buildBundle(name, library, { stdin: { contents: `module.exports = require('${name}');`, resolveDir: ROOT } }),
     ),

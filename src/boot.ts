@@ -43,11 +43,10 @@ function compile(file: string): Script {
 function load(name: string): unknown {
   const known = loaded.get(name);
   if (known) return known.exports;
-  if (name.startsWith('node:')) return require(name);
+  const module = { exports: {} as unknown };
+  if (name.startsWith('node:')) module.exports = require(name);
   // The build wraps each bundle in a function.
-  const bundle = compile(`${name}.js`).runInThisContext() as Bundle;
-  const module = { exports: {} };
-  bundle(module, load);
+  else (compile(`${name}.js`).runInThisContext() as Bundle)(module, load);
   loaded.set(name, module);
   return module.exports;
 }

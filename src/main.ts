@@ -1,5 +1,6 @@
 import type { Context } from './cli/context.ts';
-import { execute, subcommandIn } from './cli/dispatch.ts';
+import type * as Dispatch from './cli/dispatch.ts';
+import { subcommandIn } from './cli/find-subcommand.ts';
 import { supervise } from './cli/supervise.ts';
 import { readLaunch, showEnvironment } from './system/launch.ts';
 import type { Library } from './system/library.ts';
@@ -18,5 +19,6 @@ export async function main(library: Library): Promise<void> {
   if (!subcommand) return supervise(context);
 
   if (typeof addon !== 'string') addon.releaseSignals();
+  const { execute } = require('./cli/dispatch.ts') as typeof Dispatch;
   process.exit(await execute(subcommand, context, launch.arguments.slice(1)));
 }

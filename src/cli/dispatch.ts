@@ -1,4 +1,4 @@
-// Finds the subcommand that the first argument names.
+// Runs a subcommand.
 import { nearest } from '../config/nearest.ts';
 import { quote } from '../config/raw-setting.ts';
 import { isSubcommand, SUBCOMMAND_NAMES, type SubcommandName } from '../config/subcommands.ts';
@@ -7,10 +7,6 @@ import { type Launch, toText } from '../system/launch.ts';
 import { print } from '../system/stdio.ts';
 import type { Context } from './context.ts';
 import { answerTo } from './help.ts';
-import { isUsersProgram } from './on-path.ts';
-
-// The first release ran a program of any other name, and that has to keep working.
-const ALWAYS_OURS: readonly SubcommandName[] = ['check', 'status', 'logs', 'install'];
 
 const HELP_HELP = `Usage: runagain help [SUBCOMMAND]
 
@@ -19,11 +15,6 @@ Print runagain's help, or a subcommand's.
 Example:
   runagain help restart
 `;
-
-export function subcommandIn(launch: Launch): SubcommandName | undefined {
-  const [word] = launch.arguments;
-  return isSubcommand(word) && (ALWAYS_OURS.includes(word) || !isUsersProgram(word, launch)) ? word : undefined;
-}
 
 function help(context: Context): Promise<number> | number {
   const [topic] = context.launch.arguments;

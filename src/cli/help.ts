@@ -1,4 +1,5 @@
-import { defineFlags, type Flags, noFlags } from './flags.ts';
+import type * as Commander from 'commander';
+import { type Flags, flagTable, syntaxOf } from './flag-table.ts';
 
 /** Set by the build. */
 declare const RUNAGAIN_VERSION: string;
@@ -57,7 +58,10 @@ Examples:
 export function answerTo(request: NonNullable<Flags['request']>, isCheck: boolean): string {
   if (request === 'version') return `${RUNAGAIN_VERSION}\n`;
   if (isCheck) return CHECK_HELP;
-  const program = defineFlags(noFlags(), false).usage(USAGE).description(DESCRIPTION);
+  const { Command, Option } = require('commander') as typeof Commander;
+  const program = new Command('runagain').helpOption(false).usage(USAGE).description(DESCRIPTION);
+  for (const flag of flagTable(false))
+    program.addOption(new Option(syntaxOf(flag), flag.help()).helpGroup(`${flag.group}:`));
   program.configureOutput({ getOutHelpWidth: () => WIDTH, getOutHasColors: () => false });
   return program.helpInformation() + CLOSING;
 }

@@ -1,4 +1,5 @@
 // Gathers the settings from flags, variables and the file.
+import type * as ConfigFile from '../config/config-file.ts';
 import type { Plan } from '../config/plan.ts';
 import { Findings } from '../config/raw-setting.ts';
 import { readPlan } from '../config/read-plan.ts';
@@ -6,7 +7,8 @@ import type { Resolved } from '../config/resolve.ts';
 import type { Command } from '../process/command.ts';
 import { type Launch, toText, toTextMap } from '../system/launch.ts';
 import { isTerminal } from '../system/stdio.ts';
-import { type Flags, noFlags, readFlags } from './flags.ts';
+import { type Flags, noFlags } from './flag-table.ts';
+import { readFlags } from './flags.ts';
 import { thisMachine } from './machine.ts';
 
 export interface Invocation extends Resolved {
@@ -38,6 +40,7 @@ export function readInvocation(launch: Launch, isCheck: boolean): Invocation {
       command: command.arguments,
       circumstances: { bareShellOnTerminal, logsToTerminal: isTerminal(2) },
       machine: thisMachine(environment),
+      readConfigFile: (...given) => (require('../config/config-file.ts') as typeof ConfigFile).readConfigFile(...given),
       isCheck,
     },
     findings,

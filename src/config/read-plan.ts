@@ -1,19 +1,13 @@
 // Puts the flags, the variables and the file together.
-import { textOfFile } from './decode.ts';
-import { readDocument } from './document.ts';
-import { LARGEST_FILE } from './limits.ts';
+import type { ConfigFile, Finish } from './config-file.ts';
 import type { Machine } from './machine.ts';
 import { OPTIONS } from './options.ts';
 import { warnOfOtherInits } from './other-inits.ts';
 import type { Plan } from './plan.ts';
-import { completePrograms, type Draft, draftOf, type Surroundings } from './program.ts';
-import { readPrograms } from './programs.ts';
+import { completePrograms, draftOf } from './program.ts';
 import type { Findings, RawText } from './raw-setting.ts';
 import { adaptDefaults, type Circumstances, findContradictions, findUnusedSettings } from './reconcile.ts';
 import { type Layer, type Resolved, resolve } from './resolve.ts';
-import { isSupervisordFile } from './supervisord/ini.ts';
-import { readSupervisordFile } from './supervisord/read.ts';
-import { withSupervisordDefaults } from './supervisord/settings.ts';
 import { signal } from './syntaxes.ts';
 import { scalar } from './value-type.ts';
 import { readVariables } from './variables.ts';
@@ -39,44 +33,13 @@ export interface Sources {
   readonly variables: ReadonlyMap<string, string>;
   readonly circumstances: Circumstances;
   readonly machine: Machine;
+  /** Passed in, so that a start with no file does not load the readers. */
+  readonly readConfigFile: (path: RawText, machine: Machine, findings: Findings) => ConfigFile;
   /** Read the file's programs even if a command takes their place. */
   readonly isCheck: boolean;
 }
 
 type Supervised = Omit<Plan, 'warnsOnReap' | 'parentDeathSignal'>;
-type Finish = (resolved: Resolved) => Resolved;
-
-interface ConfigFile {
-  readonly layer: Layer;
-  /** Undefined if the file only has settings. */
-  readonly programs?: (inherited: Resolved, finish: Finish, around: Surroundings) => readonly Draft[];
-  readonly withDefaults?: Finish;
-}
-
-function readConfigFile({ where, text: path }: RawText, machine: Machine, findings: Findings): ConfigFile {
-  const bytes = machine.readFile(path, LARGEST_FILE + 1);
-  const text =
-    typeof bytes === 'string'
-      ? findings.problem(where, `cannot read ${path}: ${bytes}. Check the path, and that it is mounted`)
-      : textOfFile(path, bytes, findings);
-  if (text === undefined) return { layer: {} };
-  if (isSupervisordFile(text)) {
-    return {
-      layer: {},
-      withDefaults: withSupervisordDefaults,
-      programs: (inherited, finish, around) =>
-        readSupervisordFile(path, text, { inherited, finish, around, machine, findings }),
-    };
-  }
-  const { layer, programs } = readDocument(path, text, findings);
-  return {
-    layer,
-    programs:
-      programs &&
-      ((inherited, finish, around) =>
-        readPrograms(programs, (own) => finish(resolve([own], findings, inherited)), around, findings)),
-  };
-}
 
 /** A command that takes the place of the file's programs runs once at a time, with its terminal. */
 function withoutPoolOf(file: Layer, { settings, origins }: Resolved): Resolved {
@@ -99,7 +62,7 @@ export function readPlan(sources: Sources, findings: Findings): Plan {
   for (const { where, text } of flags.configs.slice(0, -1)) {
     if (text !== config?.text) findings.warning(where, `${text} is not read, since only the last --config counts`);
   }
-  const file: ConfigFile = config ? readConfigFile(config, machine, findings) : { layer: {} };
+  const file: ConfigFile = config ? sources.readConfigFile(config, machine, findings) : { layer: {} };
   const given = resolve([file.layer, variables.values, flags.layer], findings);
   const added = flags.moreCleanCodes.flatMap((raw) => OPTIONS.cleanExitCodes.type.read(raw, findings) ?? []);
   const finish: Finish = (resolved) => {

@@ -33,7 +33,7 @@ export class OomWatch {
     if (this.#fd === undefined) return;
     const notifier = addon && counter?.announcesChanges ? addon.openChangeNotifier(this.#fd) : -1;
     if (addon && notifier >= 0) this.#listen(addon, notifier);
-    else if (cgroupMemoryLimit(root) !== undefined) this.#poll(FIRST_POLL_MS);
+    else setImmediate(() => cgroupMemoryLimit(root) !== undefined && this.#poll(FIRST_POLL_MS)); // not before the first run
   }
 
   beforeRun(): void {

@@ -5,6 +5,7 @@ import type { Machine } from '../../src/config/machine.ts';
 import type { Settings } from '../../src/config/options.ts';
 import type { Plan } from '../../src/config/plan.ts';
 import { Findings } from '../../src/config/raw-setting.ts';
+import { readConfigFile } from '../../src/config/config-file.ts';
 import { readPlan } from '../../src/config/read-plan.ts';
 
 interface Sources {
@@ -34,6 +35,7 @@ export function planOf({ file, variables = {}, words = [], machine }: Sources = 
     variables: new Map(Object.entries(variables)),
     circumstances: { bareShellOnTerminal: false, logsToTerminal: false },
     machine: { ...real, readFile, ...machine },
+    readConfigFile,
     isCheck: false,
   };
   return { plan: readPlan(sources, findings), problems: findings.problems, warnings: findings.warnings };
