@@ -39,7 +39,7 @@ smallest_limit() {
     new_box
     limit_memory $limit
     start runagain --max-runs 3 --min-uptime 0 -- true
-    ends_well || break
+    ends_well 2>/dev/null || break
     smallest=$limit
   done
   remove_box

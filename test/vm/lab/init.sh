@@ -29,7 +29,7 @@ fi
 
 # As after an image is pulled, the programs are in the page cache, and no container is charged for them.
 mount -o ro /dev/vdb /opt
-cp -an /stage/root/. /
+tar -c -C /stage/root . | tar -x -C /
 find /opt -type f -exec dd if={} of=/dev/null bs=4M status=none \;
 exec 3<>/dev/ttyS1
 stty -onlcr <&3
