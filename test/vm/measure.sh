@@ -51,7 +51,7 @@ working_set 'runagain' 1 runagain -- "${IDLE[@]}"
 working_set 'runagain, a pool of 8' 8 runagain --instances 8 -- "${IDLE[@]}"
 if [ -x /usr/bin/supervisord ]; then
   printf '%s\n' '[supervisord]' nodaemon=true logfile=/tmp/log pidfile=/tmp/pid '[program:worker]' \
-    "command=${IDLE[*]}" stderr_logfile=/dev/stderr stderr_logfile_maxbytes=0 >/run/supervisord.conf
+    "command=${IDLE[*]}" stderr_logfile=/dev/fd/2 stderr_logfile_maxbytes=0 >/run/supervisord.conf
   working_set supervisord 1 /usr/bin/supervisord -c /run/supervisord.conf
 fi
 working_set 'A bash loop' 1 bash -c 'while :; do "$@"; done' loop "${IDLE[@]}"
