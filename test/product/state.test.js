@@ -11,19 +11,13 @@ import {
 } from 'node:fs';
 import { join } from 'node:path';
 import { expect } from 'vitest';
+import { keptRuns, logFiles, logs, NAMED } from '../support/named-state.js';
 import { needsRoot } from '../support/needs.js';
 import { awaitFile, cli, IDLE, run, scratch, shell, start, test } from '../support/product.js';
 import { sequence } from '../support/reader.js';
 
-const NAMED = '--state-dir state --backoff 0';
 const DEFAULT_NAME = 'runagain-0';
-const logs = (dir, args = '') => cli(`logs --state-dir state ${args}`, { dir });
 const statusIn = async (dir) => JSON.parse((await cli('status --json --state-dir state', { dir })).stdout);
-const logFiles = (directory) => readdirSync(directory).filter((name) => name.endsWith('.log'));
-const keptRuns = (dir) =>
-  logFiles(join(dir, 'state'))
-    .map((name) => Number(name.split('.')[1]))
-    .toSorted((a, b) => a - b);
 const sizeOfLogs = (dir) =>
   logFiles(join(dir, 'state')).reduce((sum, name) => sum + statSync(join(dir, 'state', name)).size, 0);
 const events = ({ warnings }) => warnings.map(({ event }) => event);
@@ -62,15 +56,6 @@ test('the next supervisor says once that the last one vanished, and keeps that r
   ];
   expect([events(second), events(third), third.runs[0].run]).toEqual([['supervisor.vanished'], [], 3]);
   expect((await logs(dir, '--failed')).stdout).toBe('ready\n');
-});
-
-test('10,000 clean runs do not push out a failure', async () => {
-  const script = '[ $RUNAGAIN_RUN = 2 ] && { echo the clue; exit 1; }; echo fine';
-  const { dir } = await run(`${NAMED} --max-runs 10002 --min-uptime 0 --log-level error --keep-runs 5`, script);
-  expect([keptRuns(dir), (await logs(dir, '--failed')).stdout]).toEqual([
-    [2, 9999, 10_000, 10_001, 10_002],
-    'the clue\n',
-  ]);
 });
 
 test('the first and last failure of a streak, and the last two runs, keep their last lines within the size', async () => {
