@@ -161,14 +161,16 @@ test('hooks run where the working directory may not be searched', async (context
 
 test('a pause of the container does not fail a hook', async () => {
   const worker = start(
-    withHooks('--restart never --hook-timeout 2s', { 'before-run': `: >begun; ${awaitFile('go')}` }),
+    withHooks('--restart never --hook-timeout 4s', { 'before-run': `: >begun; ${awaitFile('go')}` }),
     'echo ran',
   );
   await worker.until(() => worker.has('begun'));
   await worker.signal('SIGSTOP');
+  await sleep(4200); // the point is that time passes
+  await worker.signal('SIGCONT');
+  await worker.status();
   worker.write('go');
-  await sleep(2200); // the point is that time passes
-  expect([(await worker.stop('SIGCONT')).code, worker.lines]).toEqual([0, ['ran']]);
+  expect([(await worker.ended).code, worker.lines]).toEqual([0, ['ran']]);
 });
 
 test('frequent health checks do not grow the supervisor', async () => {

@@ -178,9 +178,11 @@ test('a stop that a shell swallows gets one warning, and a worker that is draini
 });
 
 test('a run that is not stopped gets no SIGCONT', async () => {
-  const worker = start('', `trap 'echo got CONT' CONT; trap 'sleep 0.1; echo got TERM; exit 0' TERM; ${IDLE}`);
+  const worker = start('', `trap 'echo got CONT' CONT; trap 'echo got TERM' TERM; trap 'exit 0' WINCH; ${IDLE}`);
   await worker.printed('ready');
-  expect((await worker.stop()).lines).toEqual(['ready', 'got TERM']);
+  await worker.signal('SIGTERM');
+  await worker.printed('got TERM');
+  expect((await worker.stop('SIGWINCH')).lines).toEqual(['ready', 'got TERM']);
 });
 
 for (const [what, command] of [
