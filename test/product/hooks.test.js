@@ -165,6 +165,7 @@ test('a pause of the container does not fail a hook', async () => {
     'echo ran',
   );
   await worker.until(() => worker.has('begun'));
+  await worker.status();
   await worker.signal('SIGSTOP');
   await sleep(4200); // the point is that time passes
   await worker.signal('SIGCONT');
