@@ -7,6 +7,7 @@ addon=src/native/addon
 sources=
 for name in bulk channel hook_output lines news pump queue run_log sink source; do sources="$sources $addon/$name.c"; done
 
+# shellcheck disable=SC2086 # a list of paths with no spaces
 build() {
   ${CC:-cc} -std=gnu11 -O1 -g -Wall -Wextra -Werror -fsanitize=thread -I$addon -Inode_modules/node-api-headers/include \
     "$@" test/soak/pump-driver.c $sources -o "$work/driver"
