@@ -9,6 +9,7 @@ import {
   cpuMilliseconds,
   gapsIn,
   launch,
+  median,
   ownProcessesOf,
   PROBE,
   privateMegabytes,
@@ -119,13 +120,17 @@ async function cost(peers) {
     const before = look();
     await sleep(6000);
     const after = look();
+    const megabytes = sum(pids, privateMegabytes);
     await supervisor.kill();
-    return (after[0] - before[0]) / (after[1] - before[1]);
+    return { cpu: (after[0] - before[0]) / (after[1] - before[1]), megabytes };
   });
-  return medians('', pooled).map(([, count, value]) => [
-    `${count} instances: CPU for a restart (ms)`,
-    'runagain',
-    value,
+  return pooled.flatMap(([count, spells]) => [
+    [`${count} instances: CPU for a restart (ms)`, 'runagain', median(spells.map(({ cpu }) => cpu))],
+    [
+      `${count} instances: private memory while restarting (MB)`,
+      'runagain',
+      median(spells.map(({ megabytes }) => megabytes)),
+    ],
   ]);
 }
 

@@ -18,19 +18,28 @@ const HOOKS = [
   '2ms',
 ];
 // One life in ten goes on this long, to show that nothing grows.
-const [WARM_RUNS, LONG_RUNS] = [1000, 3000];
-const MOST_GROWTH_KIB = 4096;
+const [WARM_RUNS, MIDDLE_RUNS, LONG_RUNS] = [500, 3000, 6000];
+const MOST_GROWTH_KIB = 6144;
 
+/** Garbage makes memory rise and fall by megabytes, so it is the low points that are compared. */
 async function expectFlat(directory, supervisor, instances) {
-  const after = async (runs) => {
-    while (supervisor() && read(join(directory, 'ledger')).split(' start ').length <= runs) await sleep(200);
-    const memory = Number(/^RssAnon:\s+(\d+)/m.exec(read(`/proc/${supervisor()}/status`))[1]);
-    return { memory, descriptors: readdirSync(`/proc/${supervisor()}/fd`).length };
+  const lowestUntil = async (runs) => {
+    const lowest = { memory: Infinity, descriptors: Infinity };
+    do {
+      await sleep(100);
+      lowest.memory = Math.min(
+        lowest.memory,
+        Number(/^RssAnon:\s+(\d+)/m.exec(read(`/proc/${supervisor()}/status`))[1]),
+      );
+      lowest.descriptors = Math.min(lowest.descriptors, readdirSync(`/proc/${supervisor()}/fd`).length);
+    } while (parseInt(read(join(directory, 'ledger')).slice(-100).split('\n').at(-2) ?? 0) < runs);
+    return lowest;
   };
-  const [warm, late] = [await after(WARM_RUNS), await after(LONG_RUNS)];
+  await lowestUntil(WARM_RUNS);
+  const [warm, late] = [await lowestUntil(MIDDLE_RUNS), await lowestUntil(LONG_RUNS)];
   // Each instance's log is open only during a run.
   assert.ok(
-    late.descriptors - warm.descriptors <= instances + 4,
+    late.descriptors - warm.descriptors <= instances,
     `descriptors went from ${warm.descriptors} to ${late.descriptors}`,
   );
   assert.ok(late.memory - warm.memory < MOST_GROWTH_KIB, `memory went from ${warm.memory} to ${late.memory} KiB`);
