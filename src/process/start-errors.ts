@@ -29,8 +29,9 @@ function whyAbsent(command: Command): string {
   if (/\s/.test(program)) return 'it was not found, and its name has a space. Give each argument as its own word';
   if (program.includes('/')) return `the file was not found. Check its path${tried(command, triedPaths(command)[0])}`;
   const meant = nearest(program, SUBCOMMAND_NAMES);
-  if (program.length > 2 && isClose(program, meant)) return `it was not found on PATH. Did you mean runagain ${meant}?`;
-  return `it was not found on PATH. Install it, or give its full path${tried(command, triedPaths(command).join(', ').slice(0, 300))}`;
+  const guess = program.length > 2 && isClose(program, meant) ? `. Did you mean runagain ${meant}?` : '';
+  const searched = tried(command, triedPaths(command).join(', ').slice(0, 300));
+  return `it was not found on PATH. Install it, or give its full path${searched}${guess}`;
 }
 
 function whyNotFound(file: Buffer): string {
