@@ -36,7 +36,7 @@ async function gap(peers) {
 }
 
 async function start(peers) {
-  const pooled = await inTurns({ ...peers, 'empty Node': null }, 21, async (peer, directory) => {
+  const pooled = await inTurns({ ...peers, 'empty Node': null }, 51, async (peer, directory) => {
     const file = join(directory, 'times');
     writeFileSync(join(directory, 'empty.js'), '');
     const argv = peer
