@@ -78,7 +78,7 @@ export function concludeRun(transition: Transition, run: Run, tails: Tails, hadL
   if (settings.afterRun === null) return proceed(transition, next);
   state.phase = { name: 'after-run', next };
   startHook(transition, 'after-run', settings.afterRun, {
-    ...runVariables(transition, run.number),
+    ...runVariables(run.number, state.streak),
     RUNAGAIN_EXIT_CODE: String(verdict.exitCode),
     RUNAGAIN_OUTCOME: verdict.outcome,
   });

@@ -21,12 +21,8 @@ export function hasHooks(settings: Settings): boolean {
   return HOOK_KEYS.some((key) => settings[key] !== null);
 }
 
-export function variablesOf(run: number, { failures }: Streak): Variables {
+export function runVariables(run: number, { failures }: Streak): Variables {
   return { RUNAGAIN_RUN: String(run), RUNAGAIN_FAILURES: String(failures) };
-}
-
-export function runVariables(transition: Transition, run: number): Variables {
-  return variablesOf(run, transition.state.streak);
 }
 
 /** The timeout is counted in slices, so that time during which the container was paused can be left out. */

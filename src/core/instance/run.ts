@@ -33,14 +33,14 @@ export function beginRun(transition: Transition): void {
   };
   transition.state.run = run;
   if (settings.beforeRun === null) spawn(transition, run);
-  else startHook(transition, 'before-run', settings.beforeRun, runVariables(transition, run.number));
+  else startHook(transition, 'before-run', settings.beforeRun, runVariables(run.number, transition.state.streak));
 }
 
 function spawn(transition: Transition, run: Run): void {
   run.stage = 'starting';
   run.startedAt = transition.at.now;
   run.startedAtWall = transition.at.wall;
-  transition.emit({ type: 'spawn', run: run.number, variables: runVariables(transition, run.number) });
+  transition.emit({ type: 'spawn', run: run.number, variables: runVariables(run.number, transition.state.streak) });
 }
 
 export function onPrepared(transition: Transition, run: Run, hook: HookEnd): void {

@@ -87,7 +87,8 @@ export function takeSample(transition: Transition, run: Run, sample: Sample): Ha
 
 export function startHealthCheck(transition: Transition, run: Run): void {
   const { healthCmd } = transition.settings;
-  if (healthCmd !== null) startHook(transition, 'health-cmd', healthCmd, runVariables(transition, run.number));
+  if (healthCmd !== null)
+    startHook(transition, 'health-cmd', healthCmd, runVariables(run.number, transition.state.streak));
 }
 
 /** Returns whether the run has now failed too many checks. */

@@ -113,17 +113,14 @@ function scale(
 
   // Scaling up must not undo a pause of the whole program.
   const paused = present.every((instance) => instance.paused || instance.leavingFor);
+  // Where the program has started before, a missing file is a failure to retry, and no reason to stop at once.
+  const everStarted = present.some((instance) => instance.everStarted);
   for (const instance of present) if (instance.name.instance >= count) drain(pool, id, instance, 'scale');
   for (let number = 0; number < count; number++) {
     const existing = present.find(({ name }) => name.instance === number);
     if (existing && !existing.leavingFor) continue;
     const transition = existing ? pool.change(existing) : addInstance(pool, index, number, paused);
-    // Where the program has started before, a missing file is a failure to retry, and no reason to stop at once.
-    Object.assign(transition.state, {
-      leavingFor: null,
-      paused,
-      everStarted: present.some(({ everStarted }) => everStarted),
-    });
+    Object.assign(transition.state, { leavingFor: null, paused, everStarted });
     if (!paused) addTask(pool, newTask('start', transition.state, 'scale', id));
   }
   return undefined;

@@ -1,7 +1,7 @@
 // Works out beforehand what a clean exit of a single command will lead to. The runtime can then start the next run first
 // and tell the core afterwards, which takes the core's work out of the gap between two runs.
 import type { Plan } from '../../config/plan.ts';
-import { hasHooks, variablesOf } from '../instance/hooks.ts';
+import { hasHooks, runVariables } from '../instance/hooks.ts';
 import { leftoverSignal } from '../instance/run.ts';
 import { NO_TAILS } from '../instance/state.ts';
 import { judge } from '../instance/verdict.ts';
@@ -43,7 +43,7 @@ export function foresee(plan: Plan, pool: Readonly<Pool>): Foresight | null {
       // A millisecond to spare, for the rounding of the duration.
       from: durationMs === 0 ? run.startedAt : run.startedAt + durationMs + 1,
       clear: { type: 'clear', slot, signal: leftoverSignal(settings) },
-      spawn: { type: 'spawn', slot, run: number, variables: variablesOf(number, streak) },
+      spawn: { type: 'spawn', slot, run: number, variables: runVariables(number, streak) },
     };
   }
   return null;

@@ -96,9 +96,10 @@ function settleTasks(pool: PoolTransition): number {
 
 function beginTask(pool: PoolTransition, index: number, task: Task, instance: Instance): void {
   const { state } = pool;
-  state.tasks = state.tasks.with(index, { ...task, since: pool.at.now, tookTurn: needsTurn(task, instance) });
+  const tookTurn = needsTurn(task, instance);
+  state.tasks = state.tasks.with(index, { ...task, since: pool.at.now, tookTurn });
   if (task.kind !== 'recycle') return;
-  if (needsTurn(task, instance) && wantsOverlap(pool, instance, task.cause)) {
+  if (tookTurn && wantsOverlap(pool, instance, task.cause)) {
     startReplacement(pool, instance, task.cause);
     if (task.request !== null) state.tasks = [...state.tasks, { ...task, kind: 'drain', since: pool.at.now }];
   } else if (!isLive(instance.run) || instance.run.number <= task.replaced) {
