@@ -76,7 +76,7 @@ export class SpawnRequest {
 }
 
 export function withoutSpareRoom(request: Buffer): Buffer {
-  return request.subarray(0, request.readInt32LE(SIZE));
+  return request.subarray(0, request.readInt32LE(SIZE * Int32Array.BYTES_PER_ELEMENT));
 }
 
 /** Splits the negative result of a request. `errno` is negative too. */
