@@ -1,7 +1,8 @@
-import { readdirSync, readFileSync, statSync } from 'node:fs';
+import { readFileSync, statSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { expect } from 'vitest';
-import { cli, scratch, start, test } from '../support/product.js';
+import { logFiles, logs } from '../support/named-state.js';
+import { scratch, start, test } from '../support/product.js';
 import { seededRandom } from '../support/random.js';
 
 const OPTIONS = '--state-dir state --instances 4 --min-uptime 0 --backoff 0 --max-retries 1000 --log-max-size 64Ki';
@@ -12,7 +13,6 @@ const SCRIPT = `[ $RUNAGAIN_INSTANCE = 0 ] && { echo lasting $RUNAGAIN_RUN; exec
 test('after each of 60 SIGKILLs of a pool, the directory opens, stays within bounds, and has the run that was cut off', async () => {
   const random = seededRandom(2718);
   const dir = scratch();
-  const logs = (args) => cli(`logs --state-dir state ${args}`, { dir });
   let cutOff = null;
   for (let round = 0; round < 60; round++) {
     const pool = start(OPTIONS, SCRIPT, { dir });
@@ -25,18 +25,16 @@ test('after each of 60 SIGKILLs of a pool, the directory opens, stays within bou
     const { kept } = JSON.parse(readFileSync(`${dir}/state/runagain.json`, 'utf8'));
     if (cutOff !== null) {
       expect(kept.find(({ run }) => run === Number(cutOff))).toMatchObject({ cause: 'vanished', instance: 0 });
-      expect((await logs('0 --failed')).stdout).toBe(`lasting ${cutOff}\n`);
+      expect((await logs(dir, '0 --failed')).stdout).toBe(`lasting ${cutOff}\n`);
     }
     cutOff = lasting;
-    const log = await logs(`${1 + (round % 3)} --previous`);
+    const log = await logs(dir, `${1 + (round % 3)} --previous`);
     const numbers = log.lines.slice(1, -1).map(Number);
     expect([numbers.every((number, index) => number === numbers[0] + index), log.stderr]).toEqual([
       true,
       expect.not.stringContaining('corrupt'),
     ]);
-    const sizes = readdirSync(`${dir}/state`).flatMap((name) =>
-      name.endsWith('.log') ? statSync(`${dir}/state/${name}`).size : [],
-    );
+    const sizes = logFiles(`${dir}/state`).map((name) => statSync(`${dir}/state/${name}`).size);
     expect(sizes.length).toBeLessThanOrEqual(24);
     expect(sizes.reduce((sum, size) => sum + size, 0)).toBeLessThanOrEqual(96 * 1024);
   }

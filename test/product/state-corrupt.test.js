@@ -1,9 +1,8 @@
 import { truncateSync } from 'node:fs';
 import { expect } from 'vitest';
+import { logs, NAMED } from '../support/named-state.js';
 import { cli, run, start, test } from '../support/product.js';
 
-const NAMED = '--state-dir state --backoff 0';
-const logs = (dir, args) => cli(`logs --state-dir state ${args}`, { dir });
 const events = ({ warnings }) => warnings.map(({ event }) => event);
 const threeRuns = () => run(`${NAMED} --max-runs 3`, 'echo run $RUNAGAIN_RUN; [ $RUNAGAIN_RUN != 2 ]');
 

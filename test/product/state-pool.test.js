@@ -1,11 +1,10 @@
-import { cpSync, readdirSync, statSync } from 'node:fs';
+import { cpSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect } from 'vitest';
-import { awaitFile, cli, IDLE, Process, RUNAGAIN, run, scratch, start, test } from '../support/product.js';
+import { logFiles, logs, NAMED } from '../support/named-state.js';
+import { awaitFile, IDLE, Process, RUNAGAIN, run, scratch, start, test } from '../support/product.js';
 import { sequence } from '../support/reader.js';
 
-const NAMED = '--state-dir state --backoff 0';
-const logs = (dir, args = '') => cli(`logs --state-dir state ${args}`, { dir });
 const stored = (worker) => JSON.parse(worker.read('state/runagain.json') || '{}');
 const events = ({ warnings }) => warnings.map(({ event }) => event);
 /** Shell: sets $n to the number of this run among those of its instance. */
@@ -57,7 +56,7 @@ test('logs --follow follows every instance across runs, with prefixes and whole 
 test('within the bounds, each instance keeps the last lines of its latest runs and failures', async () => {
   const script = `${COUNT}; seq 20000; echo end $i.$n; [ $n -lt 2 ] || [ $n -gt 4 ]`;
   const { dir } = await run(`${NAMED} --instances 4 --max-runs 7 --keep-runs 1 --log-max-size 256Ki`, script);
-  const files = readdirSync(join(dir, 'state')).filter((name) => name.endsWith('.log'));
+  const files = logFiles(join(dir, 'state'));
   expect(files.reduce((sum, name) => sum + statSync(join(dir, 'state', name)).size, 0)).toBeLessThanOrEqual(256 * 1024);
   const kept = await Promise.all(files.map((name) => logs(dir, `--run ${name.split('.')[1]}`)));
   expect(kept.map(({ lines }) => lines.slice(-2).join(' ')).toSorted((a, b) => a.localeCompare(b))).toEqual(
