@@ -1,4 +1,4 @@
-// Bundles our code as main.js and a few parts, and each library as a file of its own, which src/boot.ts loads on demand.
+// Bundles our code as main.js and a few lazy bundles, and each library as a file of its own, which src/boot.ts loads on demand.
 import { isAscii } from 'node:buffer';
 import { readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { isBuiltin } from 'node:module';
@@ -10,19 +10,14 @@ const { version, dependencies } = JSON.parse(readFileSync(join(ROOT, 'package.js
 // The one that is too small to be worth a file goes into main.js.
 const LIBRARIES = Object.keys(dependencies).filter((name) => name !== 'fastest-levenshtein');
 
-// What most starts never need. Each has its own copy of any module that it shares with main.js, so neither a module's
-// state nor `instanceof` may cross between them. A file named *.part.ts is one too.
-const namedParts = readdirSync(join(ROOT, 'src'), { recursive: true, encoding: 'utf8' }).filter((path) =>
-  path.endsWith('.part.ts'),
+// What most starts never need is in files named *.lazy.ts. Each such bundle has its own copy of any module that it shares
+// with main.js, so neither a module's state nor `instanceof` may cross between them.
+const LAZY = Object.fromEntries(
+  readdirSync(join(ROOT, 'src'), { recursive: true, encoding: 'utf8' })
+    .filter((path) => path.endsWith('.lazy.ts'))
+    .map((path) => [path.replace('.lazy.ts', '').replaceAll('/', '-'), `src/${path}`]),
 );
-const PARTS = {
-  ...Object.fromEntries(namedParts.map((path) => [path.replace('.part.ts', '').replaceAll('/', '-'), `src/${path}`])),
-  subcommands: 'src/cli/dispatch.ts',
-  'config-file': 'src/config/config-file.ts',
-  'portable-output': 'src/output/portable-output.ts',
-  'portable-processes': 'src/process/portable/portable-processes.ts',
-};
-const isOurs = (bundle) => bundle === 'main' || bundle in PARTS;
+const isOurs = (bundle) => bundle === 'main' || bundle in LAZY;
 
 // What a library requires at once but uses only for features that we leave alone. Each costs start-up time and memory.
 const RARELY_USED = {
@@ -80,8 +75,8 @@ function imports(bundle) {
         return isOurs(bundle) && LIBRARIES.includes(name) ? { path: fileNameOf(name), external: true } : undefined;
       });
       bundler.onResolve({ filter: /^\..*\.ts$/ }, ({ path, resolveDir, kind }) => {
-        const part = Object.keys(PARTS).find((name) => join(ROOT, PARTS[name]) === join(resolveDir, path));
-        return part && kind === 'require-call' ? { path: part, external: true } : undefined;
+        const lazy = Object.keys(LAZY).find((name) => join(ROOT, LAZY[name]) === join(resolveDir, path));
+        return lazy && kind === 'require-call' ? { path: lazy, external: true } : undefined;
       });
       bundler.onLoad({ filter: /./, namespace: 'deferred' }, ({ path }) => ({
         resolveDir: ROOT,
@@ -145,7 +140,7 @@ function licences(results) {
 export async function buildBundles(library) {
   const results = await Promise.all([
     build({ ...COMMON, entryPoints: ['src/boot.ts'], outfile: join(library, 'boot.cjs'), minify: true }),
-    ...Object.entries({ main: 'src/main.ts', ...PARTS }).map(([name, entry]) =>
+    ...Object.entries({ main: 'src/main.ts', ...LAZY }).map(([name, entry]) =>
       buildBundle(name, library, { entryPoints: [entry] }),
     ),
     ...LIBRARIES.map((name) =>

@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { build } from 'esbuild';
 import { ROOT } from './root.js';
 
-const contents = ['names', 'options', 'yaml/program-keys', 'schema']
+const contents = ['options/names', 'options/options', 'sources/yaml/program-keys', 'schema']
   .map((name) => `export * from './src/config/${name}.ts';`)
   .join('');
 const { outputFiles } = await build({
@@ -30,7 +30,7 @@ const groups = Object.entries(table.OPTION_GROUPS).map(
 const programKeys = Object.entries(table.PROGRAM_KEYS).map(
   ([key, { defaultText, help }]) => `| \`${key}\` | ${defaultText} | ${help} |\n`,
 );
-const reference = `<!-- Written by \`npm run generate\` from src/config/options.ts. -->
+const reference = `<!-- Written by \`npm run generate\` from src/config/options/options.ts. -->
 # Options
 
 [Settings](settings.md) says how to write the values, and [Behaviour](behaviour.md) how the options work together.

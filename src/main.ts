@@ -1,7 +1,7 @@
 import type { Context } from './cli/context.ts';
-import type * as Dispatch from './cli/dispatch.ts';
+import type * as Dispatch from './cli/commands/dispatch.lazy.ts';
 import { subcommandIn } from './cli/find-subcommand.ts';
-import { supervise, superviseAsSupervisord } from './cli/supervise.ts';
+import { supervise, superviseAsSupervisord } from './app/supervise.ts';
 import { readLaunch, showEnvironment } from './system/launch.ts';
 import type { Library } from './system/library.ts';
 import { closeHungUpTerminalsAtExit } from './system/stdio.ts';
@@ -21,6 +21,6 @@ export async function main(library: Library): Promise<void> {
   if (!subcommand) return supervise(context);
 
   if (typeof addon !== 'string') addon.releaseSignals();
-  const { execute } = require('./cli/dispatch.ts') as typeof Dispatch;
+  const { execute } = require('./cli/commands/dispatch.lazy.ts') as typeof Dispatch;
   process.exit(await execute(subcommand, context, launch.arguments.slice(1)));
 }

@@ -1,5 +1,5 @@
 // --backlog-cmd: runs a shell command again and again, and takes each line that it prints as a reading.
-import { printDuration } from '../config/quantities.ts';
+import { printDuration } from '../config/values/quantities.ts';
 import type { RunningShell, ShellListener } from '../runtime/ports.ts';
 import type { Readings, Watch } from './readings.ts';
 

@@ -1,5 +1,5 @@
 // --backlog: runs the script of a kind of queue at each interval.
-import { printDuration } from '../config/quantities.ts';
+import { printDuration } from '../config/values/quantities.ts';
 import { Connection, faultOf, serverOf } from './connection.ts';
 import type { Variable } from './kinds/kind.ts';
 import type { Readings, Watch } from './readings.ts';

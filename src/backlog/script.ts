@@ -1,5 +1,5 @@
 // The Lua script that reads a backlog from Redis, and the keys that it is given.
-import type { Settings } from '../config/options.ts';
+import type { Settings } from '../config/options/options.ts';
 import { bullmq } from './kinds/bullmq.ts';
 import { celery } from './kinds/celery.ts';
 import type { Kind, Variable } from './kinds/kind.ts';

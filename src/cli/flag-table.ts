@@ -1,7 +1,7 @@
 // Every flag: those of the table of options, and the few that are only flags.
-import { defaultTextOf, flagOf, optionOf } from '../config/names.ts';
-import { OPTION_GROUPS, type OptionKey } from '../config/options.ts';
-import type { RawText } from '../config/raw-setting.ts';
+import { defaultTextOf, flagOf, optionOf } from '../config/options/names.ts';
+import { OPTION_GROUPS, type OptionKey } from '../config/options/options.ts';
+import type { RawText } from '../config/values/raw-setting.ts';
 import type { CommandLine } from '../config/read-plan.ts';
 
 export interface Flags extends CommandLine {

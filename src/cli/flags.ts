@@ -1,9 +1,9 @@
 // Turns the command line into one layer of settings. No library does this as we need: Commander stops at the first
 // mistake and cannot take a very long command, and neither it nor parseArgs lets a switch have an optional value.
-import { adviceForForeignName } from '../config/foreign-names.ts';
-import { suggestionFor } from '../config/nearest.ts';
-import type { Findings } from '../config/raw-setting.ts';
-import { truthOf } from '../config/syntaxes.ts';
+import { adviceForForeignName } from '../config/values/foreign-names.ts';
+import { suggestionFor } from '../config/values/nearest.ts';
+import type { Findings } from '../config/values/raw-setting.ts';
+import { truthOf } from '../config/values/syntaxes.ts';
 import { type Flag, type Flags, flagTable, noFlags, syntaxOf } from './flag-table.ts';
 
 /** One flag as it was written, with the value that was attached to it. */

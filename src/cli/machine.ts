@@ -3,7 +3,7 @@ import { type Stats, statSync } from 'node:fs';
 import type * as Os from 'node:os';
 import { dirname, resolve } from 'node:path';
 import type * as Glob from 'glob';
-import type { Machine } from '../config/machine.ts';
+import type { Machine } from '../config/plan/machine.ts';
 import { cgroupCpuQuota } from '../system/cgroup.ts';
 import { attempt, causeOf } from '../system/errors.ts';
 import { readStart } from '../system/files.ts';

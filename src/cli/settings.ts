@@ -1,11 +1,11 @@
 // Gathers the settings from flags, variables and the file.
-import type * as ConfigFile from '../config/config-file.ts';
-import type { Machine } from '../config/machine.ts';
-import type { Plan } from '../config/plan.ts';
-import { Findings } from '../config/raw-setting.ts';
+import type * as ConfigFile from '../config/sources/config-file.lazy.ts';
+import type { Machine } from '../config/plan/machine.ts';
+import type { Plan } from '../config/plan/plan.ts';
+import { Findings } from '../config/values/raw-setting.ts';
 import { NO_PROGRAMS, type PlanInputs, readPlan } from '../config/read-plan.ts';
-import type { Resolved } from '../config/resolve.ts';
-import type { Overrides } from '../config/supervisord/main-section.ts';
+import type { Resolved } from '../config/options/resolve.ts';
+import type { StandIn } from '../config/sources/supervisord/main-section.ts';
 import { type Command, isShell } from '../process/spawn/command.ts';
 import { type Launch, toText, toTextMap } from '../system/launch.ts';
 import { isTerminal } from '../system/stdio.ts';
@@ -25,12 +25,6 @@ export interface Invocation extends Resolved, PlanReading {
   readonly bareShellOnTerminal: boolean;
   /** Reads the file as it is now, with the same flags and variables, from the directory that runagain started in. */
   readonly readAgain: () => PlanReading;
-}
-
-/** What the command line of `supervisord` says. */
-export interface StandIn {
-  readonly configPath: string;
-  readonly overrides: Overrides;
 }
 
 /** A shell with nothing to run but what is typed. */
@@ -78,7 +72,8 @@ function invocationOf(
     variables: toTextMap(flags.request ? [] : ours),
     circumstances: { bareShellOnTerminal, logsToTerminal: isTerminal(2) },
     machine: thisMachine(environment),
-    readConfigFile: (...all) => (require('../config/config-file.ts') as typeof ConfigFile).readConfigFile(...all),
+    readConfigFile: (...all) =>
+      (require('../config/sources/config-file.lazy.ts') as typeof ConfigFile).readConfigFile(...all),
   };
   const plan = readPlan(inputs, findings);
   const { settings, origins } = plan;

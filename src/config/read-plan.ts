@@ -1,18 +1,18 @@
 // Puts the flags, the variables and the file together.
-import { completePrograms } from './complete-programs.ts';
-import type { ConfigFile, Finish, readConfigFile } from './config-file.ts';
-import type { Machine } from './machine.ts';
-import { OPTIONS, type OptionKey } from './options.ts';
-import { warnOfOtherInits } from './other-inits.ts';
-import type { Plan } from './plan.ts';
-import { plainProgram } from './program.ts';
-import type { Findings, RawText } from './raw-setting.ts';
-import { adaptDefaults, type Circumstances, findContradictions, findUnusedSettings } from './reconcile.ts';
-import { DEFAULTS, type Layer, type Resolved, resolve } from './resolve.ts';
-import type { Overrides } from './supervisord/main-section.ts';
-import { signal } from './syntaxes.ts';
-import { scalar } from './value-type.ts';
-import { readVariables } from './variables.ts';
+import { completePrograms } from './plan/complete-programs.ts';
+import type { ConfigFile, Finish, readConfigFile } from './sources/config-file.lazy.ts';
+import type { Machine } from './plan/machine.ts';
+import { OPTIONS, type OptionKey } from './options/options.ts';
+import { warnOfOtherInits } from './sources/other-inits.ts';
+import type { Plan } from './plan/plan.ts';
+import { plainProgram } from './plan/program.ts';
+import type { Findings, RawText } from './values/raw-setting.ts';
+import { adaptDefaults, type Circumstances, findContradictions, findUnusedSettings } from './options/reconcile.ts';
+import { DEFAULTS, type Layer, type Resolved, resolve } from './options/resolve.ts';
+import type { Overrides } from './sources/supervisord/main-section.ts';
+import { signal } from './values/syntaxes.ts';
+import { scalar } from './values/value-type.ts';
+import { readVariables } from './sources/variables.ts';
 
 /** What the command line says. */
 export interface CommandLine {

@@ -1,8 +1,8 @@
-import { defaultTextOf, optionOf } from './names.ts';
-import { OPTION_KEYS, type OptionKey, PROGRAM_OPTION_KEYS } from './options.ts';
-import { NAME_PATTERN } from './program.ts';
-import { PROGRAM_KEYS } from './yaml/program-keys.ts';
-import type { JsonSchema } from './value-type.ts';
+import { defaultTextOf, optionOf } from './options/names.ts';
+import { OPTION_KEYS, type OptionKey, PROGRAM_OPTION_KEYS } from './options/options.ts';
+import { NAME_PATTERN } from './plan/program.ts';
+import { PROGRAM_KEYS } from './sources/yaml/program-keys.ts';
+import type { JsonSchema } from './values/value-type.ts';
 
 function described(help: string, defaultText: string, schema: JsonSchema): JsonSchema {
   return { description: `${help}.${defaultText === 'required' ? '' : ` Default: ${defaultText}.`}`, ...schema };

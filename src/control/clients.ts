@@ -3,7 +3,7 @@ import type { Reply } from '../core/control.ts';
 import { type LogLine, line } from '../report/log-lines.ts';
 import type { Warn } from '../runtime/ports.ts';
 import type { Addon } from '../system/addon.ts';
-import { Crowd } from '../system/crowd.ts';
+import { ConnectionLimit } from '../system/connection-limit.ts';
 import { Connection, LONGEST_REQUEST } from './connection.ts';
 import { objectionTo } from './permission.ts';
 import { type ClientCommand, parseRequest, wordsOf } from './request.ts';
@@ -29,21 +29,21 @@ const refusal = (message: string): Buffer => encode({ kind: 'refused', message }
 export class Clients {
   readonly #addon: Addon;
   readonly #supervisor: Supervisor;
-  // Each kind has a crowd of its own, so that none can push out another.
-  readonly #readers: Crowd<Connection>;
-  readonly #senders: Crowd<Connection>;
-  readonly #waiting: Crowd<Connection>;
-  readonly #strangers: Crowd<Connection>;
+  // Each kind has a limit of its own, so that none can push out another.
+  readonly #readers: ConnectionLimit<Connection>;
+  readonly #senders: ConnectionLimit<Connection>;
+  readonly #waiting: ConnectionLimit<Connection>;
+  readonly #strangers: ConnectionLimit<Connection>;
 
   constructor(addon: Addon, supervisor: Supervisor) {
     this.#addon = addon;
     this.#supervisor = supervisor;
-    const crowd = (most: number): Crowd<Connection> =>
-      new Crowd(most, supervisor.isShortOfDescriptors, (connection) => connection.close());
-    this.#readers = crowd(MOST_UNFINISHED);
-    this.#senders = crowd(MOST_UNFINISHED);
-    this.#strangers = crowd(MOST_UNFINISHED);
-    this.#waiting = crowd(MOST_WAITING);
+    const limit = (most: number): ConnectionLimit<Connection> =>
+      new ConnectionLimit(most, supervisor.isShortOfDescriptors, (connection) => connection.close());
+    this.#readers = limit(MOST_UNFINISHED);
+    this.#senders = limit(MOST_UNFINISHED);
+    this.#strangers = limit(MOST_UNFINISHED);
+    this.#waiting = limit(MOST_WAITING);
   }
 
   /** Returns what takes each client of one turn. */
@@ -71,7 +71,7 @@ export class Clients {
   }
 
   readonly #forget = (connection: Connection): void => {
-    for (const crowd of [this.#readers, this.#senders, this.#waiting, this.#strangers]) crowd.forget(connection);
+    for (const limit of [this.#readers, this.#senders, this.#waiting, this.#strangers]) limit.forget(connection);
   };
 
   #takeSender(connection: Connection, peer: Peer, objection: string | null): void {

@@ -1,6 +1,6 @@
 // Reads the line of JSON that a client sends.
-import { printDuration } from '../config/quantities.ts';
-import { SIGRTMAX, signalName } from '../config/signals.ts';
+import { printDuration } from '../config/values/quantities.ts';
+import { SIGRTMAX, signalName } from '../config/values/signals.ts';
 import type { CommandName, ControlCommand } from '../core/control.ts';
 
 /** A client does not send a plan: the supervisor reads its own file. */

@@ -1,5 +1,5 @@
 // The commands that steer a running supervisor, and its replies.
-import type { Plan } from '../config/plan.ts';
+import type { Plan } from '../config/plan/plan.ts';
 import type { InstanceName, RunRecord } from './instance/state.ts';
 
 /** A TARGET as it was typed, or exactly one instance. An empty list of them means all. */

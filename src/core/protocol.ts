@@ -1,5 +1,5 @@
 // All that passes between the core and the world: events come in, effects go out. Those of one instance carry its slot.
-import type { Program } from '../config/plan.ts';
+import type { Program } from '../config/plan/plan.ts';
 import type { ControlCommand, Reply } from './control.ts';
 import type { Exit, InstanceName, Result, Tails, TimerName } from './instance/state.ts';
 import type { ProcessView } from './instance/wrappers.ts';

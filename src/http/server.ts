@@ -1,9 +1,9 @@
 import { createServer, type IncomingMessage, type ServerResponse } from 'node:http';
 import type { Socket } from 'node:net';
-import { type Address, address } from '../config/syntaxes.ts';
+import { type Address, address } from '../config/values/syntaxes.ts';
 import type { Status } from '../report/status.ts';
 import type { Warn } from '../runtime/ports.ts';
-import { Crowd } from '../system/crowd.ts';
+import { ConnectionLimit } from '../system/connection-limit.ts';
 import { causeOf, Refusal } from '../system/errors.ts';
 import { Metrics } from './metrics.ts';
 
@@ -35,7 +35,7 @@ async function replyTo({ method, url = '' }: IncomingMessage, status: GetStatus,
 }
 
 /** Every client gets one request and a few seconds. */
-function admit(clients: Crowd<Socket>, socket: Socket): void {
+function admit(clients: ConnectionLimit<Socket>, socket: Socket): void {
   clients.admit(socket);
   const timer = setTimeout(() => socket.destroy(), CLIENT_LIFE_MS);
   socket.once('close', () => {
@@ -55,7 +55,7 @@ interface Supervisor {
 export async function serve(where: Address, supervisor: Supervisor): Promise<Metrics> {
   const { firstProgram, status, isShortOfDescriptors, warn } = supervisor;
   const metrics = new Metrics(firstProgram);
-  const clients = new Crowd<Socket>(MOST_CLIENTS, isShortOfDescriptors, (socket) => socket.destroy());
+  const clients = new ConnectionLimit<Socket>(MOST_CLIENTS, isShortOfDescriptors, (socket) => socket.destroy());
   const served = new WeakSet<Socket>();
   const respond = async (request: IncomingMessage, response: ServerResponse): Promise<void> => {
     const [code, contentType, body] = await replyTo(request, status, metrics);

@@ -1,5 +1,5 @@
 import type * as Pino from 'pino';
-import type { Settings } from '../config/options.ts';
+import type { Settings } from '../config/options/options.ts';
 import { asText, type LogLine, line } from '../report/log-lines.ts';
 import { plural } from '../report/phrases.ts';
 import { jsonFormat } from './json-log.ts';

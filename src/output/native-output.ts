@@ -1,5 +1,5 @@
 import { fstatSync } from 'node:fs';
-import type { LogTarget } from '../config/instance-command.ts';
+import type { LogTarget } from '../config/plan/instance-command.ts';
 import {
   type Channel,
   type ChannelSetup,
@@ -10,7 +10,7 @@ import {
 import { type Addon, checked } from '../system/addon.ts';
 import type { Destination, Tapped } from '../system/bindings/output.ts';
 import { systemError } from '../system/errors.ts';
-import type * as LogFilesPart from './log-files.part.ts';
+import type * as LogFilesPart from './log-files.lazy.ts';
 import type { WarnOnce } from './logger.ts';
 import { NativeChannel } from './native-channel.ts';
 import { type Streams, warnOfDroppedHookOutput, warnOfLostOutput } from './streams.ts';
@@ -85,7 +85,7 @@ export class NativeOutput implements Output {
   }
 
   logFiles(): LogFilesPart.NativeLogFiles {
-    this.#logFiles ??= new (require('./log-files.part.ts') as typeof LogFilesPart).NativeLogFiles(
+    this.#logFiles ??= new (require('./log-files.lazy.ts') as typeof LogFilesPart).NativeLogFiles(
       this.#addon,
       this.#warn,
     );

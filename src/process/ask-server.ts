@@ -3,7 +3,7 @@ import type * as Http from 'node:http';
 import { connect, isIP, type Socket } from 'node:net';
 import { unescape } from 'node:querystring';
 import type * as Tls from 'node:tls';
-import type { WaitServer } from '../config/wait-target.ts';
+import type { WaitServer } from '../config/values/wait-target.ts';
 import { trustOf } from '../system/authorities.ts';
 import { codeOf } from '../system/errors.ts';
 import { type Bytes, toText, valueOf } from '../system/launch.ts';

@@ -1,7 +1,7 @@
 // Whether the limits on descriptors and processes leave room for a pool.
 import { readdirSync } from 'node:fs';
-import { logFilesOf } from '../config/instance-command.ts';
-import type { Plan, Program } from '../config/plan.ts';
+import { logFilesOf } from '../config/plan/instance-command.ts';
+import type { Plan, Program } from '../config/plan/plan.ts';
 import { hasHooks } from '../core/instance/hooks.ts';
 import type { Counts } from '../runtime/ports.ts';
 import { cgroupPidsLimit } from '../system/cgroup.ts';

@@ -1,5 +1,5 @@
 // Turns the signals that reach us, or a keeper, into events. Those of our own terminal are not for forwarding.
-import { SIGCONT, SIGHUP, SIGTSTP } from '../config/signals.ts';
+import { SIGCONT, SIGHUP, SIGTSTP } from '../config/values/signals.ts';
 import type { Event } from '../core/protocol.ts';
 import { monotonicNow } from '../runtime/clock.ts';
 import type { Send } from '../runtime/ports.ts';

@@ -1,5 +1,5 @@
 // supervisord's `minfds` and `minprocs`.
-import type { Plan } from '../config/plan.ts';
+import type { Plan } from '../config/plan/plan.ts';
 import type { Warn } from '../runtime/ports.ts';
 import type { Addon } from '../system/addon.ts';
 import { attempt, Refusal } from '../system/errors.ts';

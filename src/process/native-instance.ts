@@ -1,5 +1,5 @@
 // The processes of one instance: starts its runs, signals them, and sees them and their leftovers out.
-import { SIGHUP, SIGKILL, SIGSTOP, SIGTERM, SIGTSTP, signalName } from '../config/signals.ts';
+import { SIGHUP, SIGKILL, SIGSTOP, SIGTERM, SIGTSTP, signalName } from '../config/values/signals.ts';
 import type { Variables } from '../core/protocol.ts';
 import type { InstanceProcesses, InstanceSetup, Warn } from '../runtime/ports.ts';
 import type { Addon } from '../system/addon.ts';

@@ -1,5 +1,5 @@
 // Gives each instance its processes: our own children for a single command, and a keeper's in a pool.
-import type { Plan, Program } from '../config/plan.ts';
+import type { Plan, Program } from '../config/plan/plan.ts';
 import type { Event } from '../core/protocol.ts';
 import type {
   InstanceProcesses,
@@ -22,7 +22,7 @@ import { NativeInstance } from './native-instance.ts';
 import { OomWatch } from './memory/oom.ts';
 import { OwnChildren } from './own-children.ts';
 import type { Parent } from './parent.ts';
-import type * as ShellModule from './spawn/shell.part.ts';
+import type * as ShellModule from './spawn/shell.lazy.ts';
 import { Terminal } from './terminal.ts';
 import { usableUser } from './spawn/user.ts';
 
@@ -110,7 +110,7 @@ export class NativeProcesses implements Processes {
   }
 
   runShell(program: Program, script: string, listener: ShellListener): RunningShell {
-    const { Shell } = require('./spawn/shell.part.ts') as typeof ShellModule;
+    const { Shell } = require('./spawn/shell.lazy.ts') as typeof ShellModule;
     const command = this.#commandsOf(program, 0)(0);
     return new Shell({ addon: this.#setup.addon, command, openKeeper: this.#openKeeper }, script, listener);
   }

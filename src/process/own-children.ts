@@ -1,5 +1,5 @@
 // Reads our signals, and reaps our children.
-import { SIGCHLD } from '../config/signals.ts';
+import { SIGCHLD } from '../config/values/signals.ts';
 import { type Addon, checked } from '../system/addon.ts';
 import { childrenOf } from '../system/proc.ts';
 import type { Keepers } from './keepers/keepers.ts';

@@ -1,4 +1,4 @@
-import { exitCodeOf } from '../config/signals.ts';
+import { exitCodeOf } from '../config/values/signals.ts';
 import type { Exit } from '../core/instance/state.ts';
 
 /** Whoever is the parent of an instance's processes: runagain itself for a single command, and a keeper in a pool. */

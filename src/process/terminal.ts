@@ -1,5 +1,5 @@
 // Lends the terminal to each run, as a shell does to a job.
-import { SIGCONT, SIGRTMAX, SIGTSTP } from '../config/signals.ts';
+import { SIGCONT, SIGRTMAX, SIGTSTP } from '../config/values/signals.ts';
 import { signalGroup, signalProcess } from '../system/kill.ts';
 import type { Addon } from '../system/addon.ts';
 

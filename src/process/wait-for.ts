@@ -1,6 +1,6 @@
 // Finds out which --wait-for targets are down.
 import { existsSync } from 'node:fs';
-import type { WaitServer, WaitTarget } from '../config/wait-target.ts';
+import type { WaitServer, WaitTarget } from '../config/values/wait-target.ts';
 import type { Bytes } from '../system/launch.ts';
 import { askServer } from './ask-server.ts';
 

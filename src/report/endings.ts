@@ -1,5 +1,5 @@
 // The sentence that says how an instance, or the supervisor, has ended.
-import { signalName } from '../config/signals.ts';
+import { signalName } from '../config/values/signals.ts';
 import { type Instance, resultOf } from '../core/instance/instance.ts';
 import type { Result } from '../core/instance/state.ts';
 import { allOf, type Pool, stayingOf } from '../core/pool/state.ts';

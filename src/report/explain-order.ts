@@ -1,7 +1,7 @@
 // The order in which programs start, as `runagain check` prints it.
-import type { Dependency, Program } from '../config/plan.ts';
-import { visible } from '../config/raw-setting.ts';
-import { startWaves } from '../config/start-order.ts';
+import type { Dependency, Program } from '../config/plan/plan.ts';
+import { visible } from '../config/values/raw-setting.ts';
+import { startWaves } from '../config/plan/start-order.ts';
 import { table } from './table.ts';
 
 const awaited = ({ program, condition }: Dependency): string =>

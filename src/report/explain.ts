@@ -1,13 +1,13 @@
 // What `runagain check` prints.
-import { flagOf, printSetting } from '../config/names.ts';
-import { OPTION_KEYS, type OptionKey, PROGRAM_OPTION_KEYS, type Settings } from '../config/options.ts';
-import type { Plan, Program } from '../config/plan.ts';
-import { printDuration } from '../config/quantities.ts';
-import { visible } from '../config/raw-setting.ts';
-import { hasRange } from '../config/reconcile.ts';
-import type { Resolved } from '../config/resolve.ts';
-import { printRule, RULE_REASON_PREFIX } from '../config/rules.ts';
-import { SIGRTMAX, signalName } from '../config/signals.ts';
+import { flagOf, printSetting } from '../config/options/names.ts';
+import { OPTION_KEYS, type OptionKey, PROGRAM_OPTION_KEYS, type Settings } from '../config/options/options.ts';
+import type { Plan, Program } from '../config/plan/plan.ts';
+import { printDuration } from '../config/values/quantities.ts';
+import { visible } from '../config/values/raw-setting.ts';
+import { hasRange } from '../config/options/reconcile.ts';
+import type { Resolved } from '../config/options/resolve.ts';
+import { printRule, RULE_REASON_PREFIX } from '../config/values/rules.ts';
+import { SIGRTMAX, signalName } from '../config/values/signals.ts';
 import { holdsOn } from '../core/instance/results.ts';
 import { FRESH_STREAK, NO_TAILS } from '../core/instance/state.ts';
 import { judge, type Verdict } from '../core/instance/verdict.ts';

@@ -1,5 +1,5 @@
-import { printDuration } from '../config/quantities.ts';
-import { signalName } from '../config/signals.ts';
+import { printDuration } from '../config/values/quantities.ts';
+import { signalName } from '../config/values/signals.ts';
 import { SHORT_RUNS_ALLOWED } from '../core/instance/delays.ts';
 import { printName, type Result, type RunRecord } from '../core/instance/state.ts';
 import type { Notice } from '../core/notices.ts';

@@ -1,6 +1,6 @@
 // The words for runs, shared by the log, the status and the termination message.
-import { printDuration, printSize } from '../config/quantities.ts';
-import { memoryLimit } from '../config/syntaxes.ts';
+import { printDuration, printSize } from '../config/values/quantities.ts';
+import { memoryLimit } from '../config/values/syntaxes.ts';
 import { type HangCause, isHang, isRecycle, type RecycleCause, type RunRecord } from '../core/instance/state.ts';
 import { type About, about, type Subject } from './subject.ts';
 

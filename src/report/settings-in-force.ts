@@ -1,8 +1,8 @@
 // The settings that `runagain status` shows. A hook's command may be a secret, so they go nowhere else.
-import { flagOf, printSetting } from '../config/names.ts';
-import { OPTION_KEYS, type OptionKey, PROGRAM_OPTION_KEYS } from '../config/options.ts';
-import type { Plan } from '../config/plan.ts';
-import { DEFAULTS, type Resolved } from '../config/resolve.ts';
+import { flagOf, printSetting } from '../config/options/names.ts';
+import { OPTION_KEYS, type OptionKey, PROGRAM_OPTION_KEYS } from '../config/options/options.ts';
+import type { Plan } from '../config/plan/plan.ts';
+import { DEFAULTS, type Resolved } from '../config/options/resolve.ts';
 
 export type SettingsInForce = readonly {
   /** Null for what holds for every program that does not say otherwise. */

@@ -1,5 +1,5 @@
 // Works the status out from the core's state.
-import type { Program } from '../config/plan.ts';
+import type { Program } from '../config/plan/plan.ts';
 import { backlogOf } from '../core/backlog/demand.ts';
 import { hasFailed, type Instance, isBusy, reasonToWait, resultOf } from '../core/instance/instance.ts';
 import { isHang, isRecycle, type Streak, type Totals } from '../core/instance/state.ts';

@@ -1,5 +1,5 @@
 // Narrows a status to the instances that `runagain status TARGET` names.
-import { quote } from '../config/raw-setting.ts';
+import { quote } from '../config/values/raw-setting.ts';
 import { printName } from '../core/instance/state.ts';
 import { isTarget, isWholeTarget } from '../core/pool/targets.ts';
 import { listOf } from './phrases.ts';

@@ -1,5 +1,5 @@
 // The shape of the status. It is released, so fields are only ever added.
-import type { Dependency } from '../config/plan.ts';
+import type { Dependency } from '../config/plan/plan.ts';
 import type { Why } from '../core/backlog/demand.ts';
 import type { HangCause, InstanceName, RunRecord } from '../core/instance/state.ts';
 

@@ -1,7 +1,7 @@
 // What reports know besides the state.
-import { conceal, heartbeatFileOf } from '../config/instance-command.ts';
-import type { Settings } from '../config/options.ts';
-import type { Plan, Program } from '../config/plan.ts';
+import { conceal, heartbeatFileOf } from '../config/plan/instance-command.ts';
+import type { Settings } from '../config/options/options.ts';
+import type { Plan, Program } from '../config/plan/plan.ts';
 import { type InstanceName, printName } from '../core/instance/state.ts';
 
 export interface Subject {

@@ -1,7 +1,7 @@
 // The one event queue. Events go through the core one at a time, and its effects are carried out here.
-import { processNameOf } from '../config/instance-command.ts';
-import type { Program } from '../config/plan.ts';
-import { SIGTERM } from '../config/signals.ts';
+import { processNameOf } from '../config/plan/instance-command.ts';
+import type { Program } from '../config/plan/plan.ts';
+import { SIGTERM } from '../config/values/signals.ts';
 import type { ControlCommand, Reply } from '../core/control.ts';
 import { printName, type Result } from '../core/instance/state.ts';
 import { EXIT_OWN_FAULT } from '../core/instance/verdict.ts';
@@ -14,7 +14,7 @@ import { whenReaderStalls } from './delivery.ts';
 import type { Output } from './output-port.ts';
 import type { Processes, Sensors } from './ports.ts';
 import type { Report, Reporter } from './reporter.ts';
-import type { Room } from './room-port.ts';
+import type { Extension } from './extension-port.ts';
 import { answerToFailed, Slot } from './slot.ts';
 
 export interface World {
@@ -25,7 +25,7 @@ export interface World {
   /** Why the machine cannot carry a command out, with the fix; null if it can. */
   readonly obstacleTo: (command: ControlCommand, state: Readonly<Pool>) => string | null;
   readonly follow: (effect: Effect & { readonly type: 'follow' }) => void;
-  readonly room: () => Pick<Room, 'onSignal' | 'attach'> | null;
+  readonly extension: () => Pick<Extension, 'onSignal' | 'attach'> | null;
   /** By slot. The loop fills it. */
   readonly slots: Map<number, Slot>;
   /** Called whenever the queue has run empty. */
@@ -74,7 +74,7 @@ export class Loop {
     this.#busy = false;
   };
 
-  /** For what comes from outside, of which a room may take a signal for itself. */
+  /** For what comes from outside, of which an extension may take a signal for itself. */
   readonly receive = (event: Event): void => {
     if (!this.#isTaken(event)) this.send(event);
   };
@@ -98,7 +98,8 @@ export class Loop {
 
   #isTaken(event: Event): boolean {
     let isTaken = false;
-    if (event.type === 'signal') this.#guarded(() => (isTaken = this.#world.room()?.onSignal(event.signal) === true));
+    if (event.type === 'signal')
+      this.#guarded(() => (isTaken = this.#world.extension()?.onSignal(event.signal) === true));
     return isTaken;
   }
 
@@ -197,13 +198,13 @@ export class Loop {
   }
 
   #open({ slot, program, instance }: Effect & { readonly type: 'open' }): void {
-    const { slots, processes, output, sensors, room } = this.#world;
+    const { slots, processes, output, sensors, extension } = this.#world;
     const { isPool, settings } = this.#state.plan;
     const prefixOf = (each: Program): string =>
       isPool && settings.prefix
         ? `${processNameOf(each, instance) ?? printName({ program: each.name, instance })} | `
         : '';
-    const attach = (each: Program): ReturnType<Room['attach']> => room()?.attach(each, instance) ?? null;
+    const attach = (each: Program): ReturnType<Extension['attach']> => extension()?.attach(each, instance) ?? null;
     const onPaused = (paused: Slot): void => void this.#paused.add(paused);
     const { send } = this;
     slots.set(

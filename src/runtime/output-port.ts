@@ -1,5 +1,5 @@
 // What the runtime needs from output/.
-import type { LogTargets } from '../config/instance-command.ts';
+import type { LogTargets } from '../config/plan/instance-command.ts';
 import type { Tails } from '../core/instance/state.ts';
 import type { Sample } from '../core/protocol.ts';
 

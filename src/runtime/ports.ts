@@ -1,6 +1,6 @@
 // What the runtime needs from process/, with the addon or without.
-import type { Plan, Program } from '../config/plan.ts';
-import type { WaitTarget } from '../config/wait-target.ts';
+import type { Plan, Program } from '../config/plan/plan.ts';
+import type { WaitTarget } from '../config/values/wait-target.ts';
 import type { ProcessView } from '../core/instance/wrappers.ts';
 import type { Event, InstanceEvent, MemorySample, Variables } from '../core/protocol.ts';
 import type { Channel } from './output-port.ts';

@@ -1,5 +1,5 @@
 // Tells the log, the state directory, the metrics, the termination file and waiting clients what has happened.
-import type { Plan } from '../config/plan.ts';
+import type { Plan } from '../config/plan/plan.ts';
 import type { Reply } from '../core/control.ts';
 import type { Result, Tails } from '../core/instance/state.ts';
 import type { Notice } from '../core/notices.ts';
@@ -11,7 +11,7 @@ import { describeRun } from '../report/phrases.ts';
 import type { Subject } from '../report/subject.ts';
 import { terminationMessage } from '../report/termination.ts';
 import { moment, monotonicNow } from './clock.ts';
-import type { NoticeOrigin } from './room-port.ts';
+import type { NoticeOrigin } from './extension-port.ts';
 import type { Slot } from './slot.ts';
 import { snapshotOf } from './snapshot.ts';
 import type { Archive, TerminationFile } from './store-port.ts';

@@ -1,6 +1,6 @@
 // Carries out the effects of one instance, and holds what it has of the operating system.
-import { conceal, heartbeatFileOf, logFilesOf } from '../config/instance-command.ts';
-import type { Program } from '../config/plan.ts';
+import { conceal, heartbeatFileOf, logFilesOf } from '../config/plan/instance-command.ts';
+import type { Program } from '../config/plan/plan.ts';
 import { hasHooks } from '../core/instance/hooks.ts';
 import { NO_TAILS } from '../core/instance/state.ts';
 import { EXIT_OWN_FAULT } from '../core/instance/verdict.ts';
@@ -8,7 +8,7 @@ import type { InstanceEffect, InstanceEvent } from '../core/protocol.ts';
 import { Timers } from './clock.ts';
 import type { Channel, Output, RunLog } from './output-port.ts';
 import type { InstanceProcesses, Processes, Send, Sensors } from './ports.ts';
-import type { Attachment } from './room-port.ts';
+import type { Attachment } from './extension-port.ts';
 
 export interface SlotSetup {
   readonly slot: number;

@@ -1,5 +1,5 @@
 // What the runtime needs from store/.
-import type { Plan } from '../config/plan.ts';
+import type { Plan } from '../config/plan/plan.ts';
 import type { Result, RunIdentity, RunRecord, StreakEnds } from '../core/instance/state.ts';
 import type { Pause } from '../core/protocol.ts';
 import type { Status } from '../report/status.ts';

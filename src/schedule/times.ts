@@ -1,6 +1,6 @@
 // The times that a schedule names. Pure.
 import { Cron, CronDate, CronPattern } from 'croner';
-import { CRON_DIALECT, type Schedule } from '../config/schedule.ts';
+import { CRON_DIALECT, type Schedule } from '../config/values/schedule.ts';
 
 /** The first time of a schedule that is later than a given one, in milliseconds since 1970. */
 export type TimeAfter = (wallMs: number) => number;

@@ -1,5 +1,5 @@
 // Keeps the state directory. No fault here reaches the command: it costs one warning, and we try again.
-import type { Plan } from '../config/plan.ts';
+import type { Plan } from '../config/plan/plan.ts';
 import type { InstanceName, RunIdentity, RunRecord, StreakEnds } from '../core/instance/state.ts';
 import { defaultSizeOnTmpfs } from '../core/log-sizes.ts';
 import { instanceKey, Retention } from '../core/retention.ts';

@@ -1,7 +1,7 @@
 // What a remembered success is matched by.
 import type * as Crypto from 'node:crypto';
-import { commandOf, mostInstancesOf } from '../config/instance-command.ts';
-import type { Plan } from '../config/plan.ts';
+import { commandOf, mostInstancesOf } from '../config/plan/instance-command.ts';
+import type { Plan } from '../config/plan/plan.ts';
 
 const OF_A_PLAN = 'plan:';
 

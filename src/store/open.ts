@@ -1,6 +1,6 @@
 import { resolve } from 'node:path';
-import { toText } from '../config/bytes.ts';
-import type { Plan } from '../config/plan.ts';
+import { toText } from '../config/values/bytes.ts';
+import type { Plan } from '../config/plan/plan.ts';
 import type { History, Result } from '../core/instance/state.ts';
 import { line } from '../report/log-lines.ts';
 import type { Pause } from '../core/protocol.ts';

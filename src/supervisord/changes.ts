@@ -1,4 +1,4 @@
-// supervisord's states, and the changes that the room publishes to event listeners and to supervisord's own log.
+// supervisord's states, and the changes that the extension publishes to event listeners and to supervisord's own log.
 import type { InstanceName } from '../core/instance/state.ts';
 
 export const STATE_CODES = {

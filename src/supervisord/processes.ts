@@ -1,9 +1,9 @@
 // Keeps a supervisord process for each of our instances, and publishes each change of a process or a group.
-import { realProcessNameOf } from '../config/instance-command.ts';
-import type { Dependency, Plan, Program } from '../config/plan.ts';
+import { realProcessNameOf } from '../config/plan/instance-command.ts';
+import type { Dependency, Plan, Program } from '../config/plan/plan.ts';
 import type { InstanceName } from '../core/instance/state.ts';
 import type { Notice } from '../core/notices.ts';
-import type { NoticeOrigin, Supervisor } from '../runtime/room-port.ts';
+import type { NoticeOrigin, Supervisor } from '../runtime/extension-port.ts';
 import type { Change, ProcessName } from './changes.ts';
 import { compareNames } from './names.ts';
 import { isAtRest, type Observer, TrackedProcess } from './tracked-process.ts';

@@ -1,9 +1,9 @@
 // The supervisord that clients see: its processes, the file as it was last read, and whether it is running.
-import type { Plan, Program } from '../config/plan.ts';
+import type { Plan, Program } from '../config/plan/plan.ts';
 import type { ControlCommand, Reply } from '../core/control.ts';
 import type { InstanceName } from '../core/instance/state.ts';
 import type { Notice } from '../core/notices.ts';
-import type { NoticeOrigin, Supervisor } from '../runtime/room-port.ts';
+import type { NoticeOrigin, Supervisor } from '../runtime/extension-port.ts';
 import type { Addon } from '../system/addon.ts';
 import type { Bytes } from '../system/launch.ts';
 import type { Change } from './changes.ts';

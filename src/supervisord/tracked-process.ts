@@ -1,5 +1,5 @@
 // One instance as supervisord would see it. Its state follows the notices about its runs.
-import type { Program } from '../config/plan.ts';
+import type { Program } from '../config/plan/plan.ts';
 import type { RunRecord } from '../core/instance/state.ts';
 import { isCleanCode } from '../core/instance/verdict.ts';
 import type { Detail } from '../report/status.ts';

@@ -1,7 +1,7 @@
 // Why a command cannot be run, in supervisord's terms. Its API says so before it tries to start anything.
 import { type Stats, statSync } from 'node:fs';
-import { commandOf, conceal } from '../config/instance-command.ts';
-import type { Program } from '../config/plan.ts';
+import { commandOf, conceal } from '../config/plan/instance-command.ts';
+import type { Program } from '../config/plan/plan.ts';
 import { candidatePaths } from '../process/spawn/command.ts';
 import { attempt } from '../system/errors.ts';
 import { type Bytes, toBytes, toText } from '../system/launch.ts';

@@ -1,7 +1,7 @@
 // The arguments and environment that runagain was given. They are held as latin1 strings, one character a byte, so
 // that what is not UTF-8 reaches the command unchanged.
 import { closeSync, fstatSync } from 'node:fs';
-import { toBytes, toText } from '../config/bytes.ts';
+import { toBytes, toText } from '../config/values/bytes.ts';
 import type { EnvironmentBindings } from './bindings/environment.ts';
 import { readInto } from './files.ts';
 

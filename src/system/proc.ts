@@ -1,6 +1,6 @@
 // Reads the process table. Each function gives undefined where /proc is missing or shows another PID namespace.
 import { readdirSync, readFileSync, readlinkSync } from 'node:fs';
-import { SIGRTMAX } from '../config/signals.ts';
+import { SIGRTMAX } from '../config/values/signals.ts';
 import { attempt } from './errors.ts';
 
 export interface ProcessEntry {

@@ -1,6 +1,6 @@
 // Settings and walks for the property tests of the core.
 import fc from 'fast-check';
-import type { Settings } from '../../src/config/options.ts';
+import type { Settings } from '../../src/config/options/options.ts';
 import { DEFAULTS, read } from './settings.ts';
 
 const { rules } = read({

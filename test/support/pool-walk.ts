@@ -1,6 +1,6 @@
 // Random pools, and random walks through their events, commands, reloads and restarts of the container.
 import fc from 'fast-check';
-import type { Plan } from '../../src/config/plan.ts';
+import type { Plan } from '../../src/config/plan/plan.ts';
 import type { ControlCommand } from '../../src/core/control.ts';
 import { one, someSettings } from './arbitraries.ts';
 import { planWith, type ProgramChanges } from './world.ts';

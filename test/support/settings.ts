@@ -1,12 +1,12 @@
 import assert from 'node:assert/strict';
 import { thisMachine } from '../../src/cli/machine.ts';
 import { readFlags } from '../../src/cli/flags.ts';
-import { toBytes } from '../../src/config/bytes.ts';
-import type { Machine } from '../../src/config/machine.ts';
-import type { Settings } from '../../src/config/options.ts';
-import type { Plan, Program } from '../../src/config/plan.ts';
-import { Findings } from '../../src/config/raw-setting.ts';
-import { readConfigFile } from '../../src/config/config-file.ts';
+import { toBytes } from '../../src/config/values/bytes.ts';
+import type { Machine } from '../../src/config/plan/machine.ts';
+import type { Settings } from '../../src/config/options/options.ts';
+import type { Plan, Program } from '../../src/config/plan/plan.ts';
+import { Findings } from '../../src/config/values/raw-setting.ts';
+import { readConfigFile } from '../../src/config/sources/config-file.lazy.ts';
 import { readPlan } from '../../src/config/read-plan.ts';
 
 interface Given {

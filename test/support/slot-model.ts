@@ -1,7 +1,7 @@
 // A model of one instance's processes. It checks each effect as it comes, and offers the events that could follow.
 import { strict as assert } from 'node:assert';
-import type { Settings } from '../../src/config/options.ts';
-import type { Program } from '../../src/config/plan.ts';
+import type { Settings } from '../../src/config/options/options.ts';
+import type { Program } from '../../src/config/plan/plan.ts';
 import type { Exit, TimerName } from '../../src/core/instance/state.ts';
 import type { ProcessView } from '../../src/core/instance/wrappers.ts';
 import type { InstanceEffect, InstanceEvent } from '../../src/core/protocol.ts';

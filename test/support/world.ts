@@ -1,7 +1,7 @@
 // A model of everything outside the core. An effect that it does not know fails to compile.
 import { strict as assert } from 'node:assert';
-import type { Settings } from '../../src/config/options.ts';
-import type { Plan, Program } from '../../src/config/plan.ts';
+import type { Settings } from '../../src/config/options/options.ts';
+import type { Plan, Program } from '../../src/config/plan/plan.ts';
 import type { ControlCommand, Reply } from '../../src/core/control.ts';
 import type { Result, RunRecord } from '../../src/core/instance/state.ts';
 import type { Notice } from '../../src/core/notices.ts';

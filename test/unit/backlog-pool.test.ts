@@ -1,6 +1,6 @@
 // A range beside the rest of the pool. The decision itself is in backlog-properties.test.ts.
 import { expect, test } from 'vitest';
-import type { Settings } from '../../src/config/options.ts';
+import type { Settings } from '../../src/config/options/options.ts';
 import { asked, exit, planWith, type ProgramChanges, running, settle, statusIn, type World } from '../support/world.ts';
 
 const range = (settings: Partial<Settings> = {}, max = 6): ProgramChanges => ({

@@ -1,7 +1,7 @@
 // The decision as the pool carries it out, beside commands, reloads, failures and the memory budget.
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import type { Settings } from '../../src/config/options.ts';
+import type { Settings } from '../../src/config/options/options.ts';
 import type { ControlCommand } from '../../src/core/control.ts';
 import { allOf } from '../../src/core/pool/state.ts';
 import { seeded } from '../support/settings.ts';

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { commandOf as commandOfInstance, objectionTo } from '../../src/config/instance-command.ts';
+import { commandOf as commandOfInstance, objectionTo } from '../../src/config/plan/instance-command.ts';
 import { planOf, programOf, read } from '../support/settings.ts';
 
 const wordsOf = (line: string) => line.split(' ');

@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import type { Settings } from '../../src/config/options.ts';
+import type { Settings } from '../../src/config/options/options.ts';
 import { readyFrom } from '../../src/core/pool/readiness.ts';
 import { foresee } from '../../src/core/pool/foresight.ts';
 import { step } from '../../src/core/pool/step.ts';

@@ -1,6 +1,6 @@
 // The loop and the reporter, with ports that only note what they are asked.
 import { expect, onTestFinished, test, vi } from 'vitest';
-import type { Settings } from '../../src/config/options.ts';
+import type { Settings } from '../../src/config/options/options.ts';
 import type { Reply } from '../../src/core/control.ts';
 import { NO_TAILS } from '../../src/core/instance/state.ts';
 import { initialState } from '../../src/core/pool/state.ts';
@@ -75,7 +75,7 @@ function started(settings: Partial<Settings> = {}, takenSignal: number | null = 
     slots,
     obstacleTo: () => null,
     follow: () => {},
-    room: () => ({ onSignal: (signal) => signal === takenSignal, attach: () => null }),
+    extension: () => ({ onSignal: (signal) => signal === takenSignal, attach: () => null }),
     onIdle: () => {},
     exit: (code) => void calls.push(`exit ${code}`),
   });
@@ -117,7 +117,7 @@ test('a pause is saved before it is accepted, and says so when it could not be',
   ]);
 });
 
-test('a signal that a room takes never reaches the run, however it arrives', () => {
+test('a signal that an extension takes never reaches the run, however it arrives', () => {
   const { loop, acts, world } = started({}, 12);
   loop.receive({ type: 'signal', signal: 12 });
   world.pending.push({ type: 'signal', signal: 12 }, { type: 'signal', signal: 10 });

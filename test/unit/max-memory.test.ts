@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import type { Settings } from '../../src/config/options.ts';
+import type { Settings } from '../../src/config/options/options.ts';
 import type { Event } from '../../src/core/protocol.ts';
 import { asked as askedIn, planWith, running, settle, World } from '../support/world.ts';
 

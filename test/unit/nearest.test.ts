@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { didYouMean, suggestionFor } from '../../src/config/nearest.ts';
+import { didYouMean, suggestionFor } from '../../src/config/values/nearest.ts';
 
 const KNOWN = ['hold', 'user', 'http', 'priority', 'restart', 'maxRetries', 'stopTimeout', 'timeout', 'instances'];
 

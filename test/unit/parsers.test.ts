@@ -1,10 +1,10 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { Findings } from '../../src/config/raw-setting.ts';
-import { OPTIONS } from '../../src/config/options.ts';
-import { printRule } from '../../src/config/rules.ts';
-import * as is from '../../src/config/syntaxes.ts';
-import { listOf, scalar, type ValueType } from '../../src/config/value-type.ts';
+import { Findings } from '../../src/config/values/raw-setting.ts';
+import { OPTIONS } from '../../src/config/options/options.ts';
+import { printRule } from '../../src/config/values/rules.ts';
+import * as is from '../../src/config/values/syntaxes.ts';
+import { listOf, scalar, type ValueType } from '../../src/config/values/value-type.ts';
 import { read, seeded } from '../support/settings.ts';
 
 const codes = listOf(is.codeRange);

@@ -4,7 +4,7 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { thisMachine } from '../../src/cli/machine.ts';
-import { afterReload, differenceOf } from '../../src/config/difference.ts';
+import { afterReload, differenceOf } from '../../src/config/plan/difference.ts';
 import { planOf } from '../support/settings.ts';
 
 const NOTHING = { added: [], removed: [], scaled: [], changed: [], needsNewContainer: [] };

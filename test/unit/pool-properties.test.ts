@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import type { Program } from '../../src/config/plan.ts';
+import type { Program } from '../../src/config/plan/plan.ts';
 import { one } from '../support/arbitraries.ts';
 import { seeded } from '../support/settings.ts';
 import { planWith, World } from '../support/world.ts';

@@ -1,8 +1,8 @@
 // Ranges, backlogs, schedules and dependencies, as the settings give them.
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { commandOf, differsByRun, objectionTo } from '../../src/config/instance-command.ts';
-import { startWaves } from '../../src/config/start-order.ts';
+import { commandOf, differsByRun, objectionTo } from '../../src/config/plan/instance-command.ts';
+import { startWaves } from '../../src/config/plan/start-order.ts';
 import { explainPlan } from '../../src/report/explain.ts';
 import { settingsInForce } from '../../src/report/settings-in-force.ts';
 import { planOf, programOf, seeded } from '../support/settings.ts';

@@ -1,7 +1,7 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { runsAlike } from '../../src/config/difference.ts';
-import type { Plan } from '../../src/config/plan.ts';
+import { runsAlike } from '../../src/config/plan/difference.ts';
+import type { Plan } from '../../src/config/plan/plan.ts';
 import type { ControlCommand, Reply } from '../../src/core/control.ts';
 import { type Instance, resultOf } from '../../src/core/instance/instance.ts';
 import { isJob } from '../../src/core/instance/verdict.ts';

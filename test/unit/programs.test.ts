@@ -4,9 +4,9 @@ import { Ajv } from 'ajv';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { parse } from 'yaml';
-import { commandOf } from '../../src/config/instance-command.ts';
+import { commandOf } from '../../src/config/plan/instance-command.ts';
 import { configSchema } from '../../src/config/schema.ts';
-import { splitWords } from '../../src/config/words.ts';
+import { splitWords } from '../../src/config/values/words.ts';
 import { planOf, seeded } from '../support/settings.ts';
 
 const EXAMPLE = readFileSync(new URL('../../examples/programs.yaml', import.meta.url), 'utf8');

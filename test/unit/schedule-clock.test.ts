@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { afterEach, beforeEach, expect, onTestFinished, test, vi } from 'vitest';
-import { watchSchedule } from '../../src/schedule/clock.part.ts';
+import { watchSchedule } from '../../src/schedule/clock.lazy.ts';
 import { decide, firstPosition, MOST_MISSED, sleepBefore } from '../../src/schedule/due.ts';
 import { seeded } from '../support/settings.ts';
 

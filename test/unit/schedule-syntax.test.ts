@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
-import { BadValue } from '../../src/config/raw-setting.ts';
-import { inZoneOf, schedule } from '../../src/config/schedule.ts';
+import { BadValue } from '../../src/config/values/raw-setting.ts';
+import { inZoneOf, schedule } from '../../src/config/values/schedule.ts';
 import { nextTimes, printTime } from '../../src/schedule/times.ts';
 
 function timesFrom(text: string, from: string, count: number) {

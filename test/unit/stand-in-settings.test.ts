@@ -1,6 +1,12 @@
 // What a supervisord file means under each of the two names, where supervisord's parser has no opinion.
 import { expect, test } from 'vitest';
-import { commandOf, conceal, logFilesOf, processNameOf, realProcessNameOf } from '../../src/config/instance-command.ts';
+import {
+  commandOf,
+  conceal,
+  logFilesOf,
+  processNameOf,
+  realProcessNameOf,
+} from '../../src/config/plan/instance-command.ts';
 import { explainPlan } from '../../src/report/explain.ts';
 import { planOf, programOf } from '../support/settings.ts';
 

@@ -1,8 +1,8 @@
 // What supervisord's own parser cannot judge: our messages, our flags, and what we read better.
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { commandOf, conceal, objectionTo, processNameOf } from '../../src/config/instance-command.ts';
-import type { Machine } from '../../src/config/machine.ts';
+import { commandOf, conceal, objectionTo, processNameOf } from '../../src/config/plan/instance-command.ts';
+import type { Machine } from '../../src/config/plan/machine.ts';
 import { explainPlan } from '../../src/report/explain.ts';
 import { planOf, seeded } from '../support/settings.ts';
 

@@ -1,6 +1,6 @@
 // What one run's end means, and how a run is asked to end. A wrong answer here costs a job or hides a failure.
 import { expect, test } from 'vitest';
-import type { Settings } from '../../src/config/options.ts';
+import type { Settings } from '../../src/config/options/options.ts';
 import { FRESH_STREAK, NO_TAILS } from '../../src/core/instance/state.ts';
 import { type Ending, judge } from '../../src/core/instance/verdict.ts';
 import type { ProcessView } from '../../src/core/instance/wrappers.ts';

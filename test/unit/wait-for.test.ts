@@ -1,7 +1,7 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { OPTIONS } from '../../src/config/options.ts';
-import type { WaitTarget } from '../../src/config/wait-target.ts';
+import { OPTIONS } from '../../src/config/options/options.ts';
+import type { WaitTarget } from '../../src/config/values/wait-target.ts';
 import { read, seeded } from '../support/settings.ts';
 
 const given = (text: string) => read({ variables: { RUNAGAIN_WAIT_FOR: text } });

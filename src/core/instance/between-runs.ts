@@ -1,6 +1,6 @@
 // What happens between runs: the verdict, after-run, the delay, the next start, the hold and the finish.
-import { RULE_REASON_PREFIX } from '../../config/rules.ts';
-import { exitCodeOf, signalName } from '../../config/signals.ts';
+import { RULE_REASON_PREFIX } from '../../config/values/rules.ts';
+import { exitCodeOf, signalName } from '../../config/values/signals.ts';
 import { SHORT_RUNS_ALLOWED } from './delays.ts';
 import { runVariables, startHook } from './hooks.ts';
 import { isHeldBack, isLeaving, reasonToWait } from './instance.ts';

@@ -1,4 +1,4 @@
-import type { Settings } from '../../config/options.ts';
+import type { Settings } from '../../config/options/options.ts';
 
 export const SHORT_RUNS_ALLOWED = 10;
 

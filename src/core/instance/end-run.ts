@@ -1,6 +1,6 @@
 // Asking a run to end: for a recycle, because it is hung, or for a stop.
-import type { Settings } from '../../config/options.ts';
-import { SIGTERM } from '../../config/signals.ts';
+import type { Settings } from '../../config/options/options.ts';
+import { SIGTERM } from '../../config/values/signals.ts';
 import type { Question } from '../protocol.ts';
 import { abandonCheck, killHook } from './hooks.ts';
 import { isLeftToFinish } from './instance.ts';

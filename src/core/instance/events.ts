@@ -1,5 +1,5 @@
 // Gives each of an instance's events to the part that it concerns. Stale ones go no further.
-import { printDuration } from '../../config/quantities.ts';
+import { printDuration } from '../../config/values/quantities.ts';
 import type { InstanceEvent } from '../protocol.ts';
 import { AT_ONCE, concludeRun, proceed, startIfFree } from './between-runs.ts';
 import { failAsHung, kill, onInspected } from './end-run.ts';

@@ -1,6 +1,6 @@
 // At most one hook or health check runs at a time.
-import type { Settings } from '../../config/options.ts';
-import { exitCodeOf, SIGKILL, SIGTERM } from '../../config/signals.ts';
+import type { Settings } from '../../config/options/options.ts';
+import { exitCodeOf, SIGKILL, SIGTERM } from '../../config/values/signals.ts';
 import type { Variables } from '../protocol.ts';
 import type { HookName, Streak } from './state.ts';
 import type { Transition } from './transition.ts';

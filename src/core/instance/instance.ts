@@ -1,5 +1,5 @@
 // One slot: its phase, what holds it back, and its counts.
-import type { Program } from '../../config/plan.ts';
+import type { Program } from '../../config/plan/plan.ts';
 import {
   FRESH_STREAK,
   type Hook,

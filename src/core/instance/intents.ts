@@ -1,5 +1,5 @@
 // What the pool can ask of an instance. An instance never sees a raw signal or a control command.
-import type { Program } from '../../config/plan.ts';
+import type { Program } from '../../config/plan/plan.ts';
 import { AT_ONCE, finish, proceed, startIfFree } from './between-runs.ts';
 import { kill, recycle, stopRun } from './end-run.ts';
 import { interruptHook } from './hooks.ts';

@@ -1,4 +1,4 @@
-import type { Settings } from '../../config/options.ts';
+import type { Settings } from '../../config/options/options.ts';
 import { type Instance, resultOf } from './instance.ts';
 import { isHang, type Run } from './state.ts';
 

@@ -1,5 +1,5 @@
-import type { Settings } from '../../config/options.ts';
-import { exitCodeOf, SIGKILL } from '../../config/signals.ts';
+import type { Settings } from '../../config/options/options.ts';
+import { exitCodeOf, SIGKILL } from '../../config/values/signals.ts';
 import type { Instance } from './instance.ts';
 import { isRecycle, type Next, type Result } from './state.ts';
 import { isJob } from './verdict.ts';

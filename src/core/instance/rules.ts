@@ -1,5 +1,5 @@
-import type { CodeCondition, Rule } from '../../config/rules.ts';
-import { includesCode } from '../../config/syntaxes.ts';
+import type { CodeCondition, Rule } from '../../config/values/rules.ts';
+import { includesCode } from '../../config/values/syntaxes.ts';
 import type { Tails } from './state.ts';
 
 function holds({ operator, values }: CodeCondition, exitCode: number): boolean {

@@ -1,6 +1,6 @@
 // One run's life, from --before-run until its leftovers have gone.
-import type { Settings } from '../../config/options.ts';
-import { SIGKILL, SIGTERM } from '../../config/signals.ts';
+import type { Settings } from '../../config/options/options.ts';
+import { SIGKILL, SIGTERM } from '../../config/values/signals.ts';
 import { setKillDeadline, UNATTENDED_KILL_MS } from './end-run.ts';
 import { type HookEnd, runVariables, startHook } from './hooks.ts';
 import { isHeldBack, isLeftToFinish, staysScheduled } from './instance.ts';

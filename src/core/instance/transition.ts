@@ -1,4 +1,4 @@
-import type { Settings } from '../../config/options.ts';
+import type { Settings } from '../../config/options/options.ts';
 import type { Notice } from '../notices.ts';
 import type { Effect, InstanceEffect, Moment } from '../protocol.ts';
 import type { Instance } from './instance.ts';

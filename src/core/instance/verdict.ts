@@ -1,8 +1,8 @@
 // What one run's end means: its outcome, and what follows.
-import type { Settings } from '../../config/options.ts';
-import { RULE_REASON_PREFIX, type Rule } from '../../config/rules.ts';
-import { exitCodeOf, SIGKILL, SIGTERM } from '../../config/signals.ts';
-import { includesCode } from '../../config/syntaxes.ts';
+import type { Settings } from '../../config/options/options.ts';
+import { RULE_REASON_PREFIX, type Rule } from '../../config/values/rules.ts';
+import { exitCodeOf, SIGKILL, SIGTERM } from '../../config/values/signals.ts';
+import { includesCode } from '../../config/values/syntaxes.ts';
 import { backoffAfter, jittered, pauseAfterCleanRun } from './delays.ts';
 import { firstMatch } from './rules.ts';
 import {

@@ -1,6 +1,6 @@
 // Decides when a live run is to be called hung. Hangs are timed on a clock of their own, which stands
 // still while the container is paused or a stalled reader blocks the command.
-import type { Settings } from '../../config/options.ts';
+import type { Settings } from '../../config/options/options.ts';
 import { jittered } from './delays.ts';
 import { abandonCheck, runVariables, startHook } from './hooks.ts';
 import type { Sample } from '../protocol.ts';

@@ -1,5 +1,5 @@
 // What can be told, from the outside, about a shell or another wrapper between runagain and the worker.
-import { SIGINT, SIGQUIT, SIGTERM } from '../../config/signals.ts';
+import { SIGINT, SIGQUIT, SIGTERM } from '../../config/values/signals.ts';
 
 /** One of a run's processes. The command comes first, and the list is empty where there is no /proc. */
 export interface ProcessView {

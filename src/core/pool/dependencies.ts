@@ -1,5 +1,5 @@
 // `dependsOn`: holds programs back until what they need has come about, and orders the end of programs.
-import type { Dependency } from '../../config/plan.ts';
+import type { Dependency } from '../../config/plan/plan.ts';
 import { proceed } from '../instance/between-runs.ts';
 import { type Instance, resultOf } from '../instance/instance.ts';
 import { reconsider } from '../instance/intents.ts';

@@ -1,6 +1,6 @@
 // How the pool ends: when it stops itself, the order of a stop, and whose result is the supervisor's.
-import type { Program } from '../../config/plan.ts';
-import { SIGTERM, signalName } from '../../config/signals.ts';
+import type { Program } from '../../config/plan/plan.ts';
+import { SIGTERM, signalName } from '../../config/values/signals.ts';
 import { hasFailed, type Instance, isFinished, isLeaving, resultOf } from '../instance/instance.ts';
 import { startNoMore, stop } from '../instance/intents.ts';
 import { hasAnEnd, holdsOn, runsOnce } from '../instance/results.ts';

@@ -1,6 +1,6 @@
 // Backlogs and schedules: tells the runtime which to follow, and takes what they deliver.
-import { runsAlike } from '../../config/difference.ts';
-import type { Program } from '../../config/plan.ts';
+import { runsAlike } from '../../config/plan/difference.ts';
+import type { Program } from '../../config/plan/plan.ts';
 import { withReading } from '../backlog/demand.ts';
 import { isBusy, resultOf } from '../instance/instance.ts';
 import { runNow } from '../instance/intents.ts';

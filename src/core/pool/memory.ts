@@ -1,6 +1,6 @@
 // --max-memory. One timer samples all runs. A size applies to each run, and a percentage is a budget that runs share.
-import type { Settings } from '../../config/options.ts';
-import type { Program } from '../../config/plan.ts';
+import type { Settings } from '../../config/options/options.ts';
+import type { Program } from '../../config/plan/plan.ts';
 import type { Instance } from '../instance/instance.ts';
 import { isRecycle } from '../instance/state.ts';
 import type { MemorySample } from '../protocol.ts';

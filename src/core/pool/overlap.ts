@@ -1,5 +1,5 @@
 // --overlap: the replacement starts in a slot of its own, and takes over the instance's name and counts.
-import type { Program } from '../../config/plan.ts';
+import type { Program } from '../../config/plan/plan.ts';
 import { AT_ONCE, proceed } from '../instance/between-runs.ts';
 import { killAfter, recycle } from '../instance/end-run.ts';
 import {

@@ -1,5 +1,5 @@
 // Whether one dependency has come about, will, or never can.
-import type { Dependency } from '../../config/plan.ts';
+import type { Dependency } from '../../config/plan/plan.ts';
 import { hasFailed, type Instance, resultOf } from '../instance/instance.ts';
 import { countedOf, fatalFailureOf, programReadyFrom } from './readiness.ts';
 import { isOutdated, type Pool } from './state.ts';

@@ -1,5 +1,5 @@
 // Turns a signal from outside into what it means: stop, restart or forward.
-import { SIGINT, SIGTERM } from '../../config/signals.ts';
+import { SIGINT, SIGTERM } from '../../config/values/signals.ts';
 import { rewritten } from '../instance/end-run.ts';
 import { type Instance, isBusy } from '../instance/instance.ts';
 import { forward, killNow, stop } from '../instance/intents.ts';

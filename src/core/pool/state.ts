@@ -1,5 +1,5 @@
 // The supervisor's state. A single command is a pool of one.
-import type { Plan, Program } from '../../config/plan.ts';
+import type { Plan, Program } from '../../config/plan/plan.ts';
 import { type Instance, isLeaving } from '../instance/instance.ts';
 import { type History, NO_HISTORY, NO_TOTALS, type RecycleCause, type Result, type Totals } from '../instance/state.ts';
 import type { PoolTimerName } from '../protocol.ts';

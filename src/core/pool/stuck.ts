@@ -1,5 +1,5 @@
 // Fails the commands that would wait for ever for a dependency. The programs themselves go on waiting.
-import type { Dependency } from '../../config/plan.ts';
+import type { Dependency } from '../../config/plan/plan.ts';
 import { type Instance, resultOf } from '../instance/instance.ts';
 import { describeUnmet, hasCompleted, hasRunBefore, prospectOf } from './prospects.ts';
 import { isJudged } from './readiness.ts';

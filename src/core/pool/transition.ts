@@ -1,4 +1,4 @@
-import type { Plan } from '../../config/plan.ts';
+import type { Plan } from '../../config/plan/plan.ts';
 import type { Instance } from '../instance/instance.ts';
 import { provingAfterFailure } from '../instance/readiness.ts';
 import { isHang, type RunRecord, withOutcome, withRun } from '../instance/state.ts';

@@ -1,5 +1,5 @@
 // What is wanted of one program. The file, commands, a backlog and dependencies write here, and slots.ts follows it.
-import type { Dependency, Program } from '../../config/plan.ts';
+import type { Dependency, Program } from '../../config/plan/plan.ts';
 import { type Demand, newDemand } from '../backlog/demand.ts';
 import type { Pause } from '../protocol.ts';
 

@@ -1,7 +1,7 @@
 // One process of native/keeper/keeper.c, and the socket to it. Nothing here waits for the keeper.
 import { closeSync, readSync, writeSync } from 'node:fs';
-import { toBytes } from '../../config/bytes.ts';
-import { SIGKILL } from '../../config/signals.ts';
+import { toBytes } from '../../config/values/bytes.ts';
+import { SIGKILL } from '../../config/values/signals.ts';
 import type { Addon } from '../../system/addon.ts';
 import { attempt, EAGAIN } from '../../system/errors.ts';
 import { signalProcess } from '../../system/kill.ts';

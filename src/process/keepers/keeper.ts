@@ -1,6 +1,6 @@
 // The parent of one instance's processes in a pool. If its keeper is killed, the children become ours, the run goes on,
 // and the next spawn starts another keeper.
-import { SIGKILL } from '../../config/signals.ts';
+import { SIGKILL } from '../../config/values/signals.ts';
 import { signalProcess } from '../../system/kill.ts';
 import { childrenOf } from '../../system/proc.ts';
 import type { KeeperLink, Reports } from './keeper-link.ts';

@@ -1,5 +1,5 @@
 // What all keepers share: their processes, which are our children, and the children that come to us from a killed one.
-import { SIGCONT } from '../../config/signals.ts';
+import { SIGCONT } from '../../config/values/signals.ts';
 import type { Warn } from '../../runtime/ports.ts';
 import type { Addon } from '../../system/addon.ts';
 import { signalProcess } from '../../system/kill.ts';

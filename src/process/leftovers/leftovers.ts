@@ -1,6 +1,6 @@
 // Ends what a run left behind. Only the children of the instance's parent are signalled; their descendants become its
 // children in turn. A `kubectl exec` is nobody's child here, and is never touched.
-import { SIGCONT, SIGKILL, SIGTERM } from '../../config/signals.ts';
+import { SIGCONT, SIGKILL, SIGTERM } from '../../config/values/signals.ts';
 import type { Channel } from '../../runtime/output-port.ts';
 import type { Warn } from '../../runtime/ports.ts';
 import type { Addon } from '../../system/addon.ts';

@@ -1,6 +1,6 @@
 // Who has been asked to end. Many workers take the same signal again as "drop the job", so each is asked once. But one
 // that is wrongly thought to have been asked is waited for in vain.
-import { SIGCONT } from '../../config/signals.ts';
+import { SIGCONT } from '../../config/values/signals.ts';
 import { type Delivery, signalGroup, signalProcess } from '../../system/kill.ts';
 import { entryOf, hasOwnProc, type ProcessEntry } from '../../system/proc.ts';
 

@@ -1,4 +1,4 @@
-import type { Plan } from '../../config/plan.ts';
+import type { Plan } from '../../config/plan/plan.ts';
 import type { Sensors } from '../../runtime/ports.ts';
 import { cgroupMemoryLimit, cgroupSharedMemory } from '../../system/cgroup.ts';
 import { Refusal } from '../../system/errors.ts';

@@ -1,7 +1,7 @@
 // Runs hooks through execa, where the addon is not available.
 import type * as Os from 'node:os';
 import type * as Execa from 'execa';
-import { exitCodeOf } from '../../config/signals.ts';
+import { exitCodeOf } from '../../config/values/signals.ts';
 import type { InstanceEvent, Variables } from '../../core/protocol.ts';
 import { causeOf } from '../../system/errors.ts';
 import { type Bytes, toTextMap } from '../../system/launch.ts';

@@ -1,9 +1,9 @@
 // Runs the command through execa, where the addon is not available. docs/reference/limits.md says what is lost.
 import { constants } from 'node:os';
 import type * as Execa from 'execa';
-import { toText } from '../../config/bytes.ts';
-import type { Settings } from '../../config/options.ts';
-import { exitCodeOf, SIGCONT, SIGKILL, signalName, signalNumber } from '../../config/signals.ts';
+import { toText } from '../../config/values/bytes.ts';
+import type { Settings } from '../../config/options/options.ts';
+import { exitCodeOf, SIGCONT, SIGKILL, signalName, signalNumber } from '../../config/values/signals.ts';
 import type { Variables } from '../../core/protocol.ts';
 import type { Exit } from '../../core/instance/state.ts';
 import type { InstanceProcesses, InstanceSetup } from '../../runtime/ports.ts';

@@ -1,8 +1,8 @@
 // What one instance runs: its arguments, environment and directory, and where execvp would look for it.
 import { existsSync } from 'node:fs';
-import { toBytes, toText } from '../../config/bytes.ts';
-import { commandOf, differsByRun } from '../../config/instance-command.ts';
-import type { Program } from '../../config/plan.ts';
+import { toBytes, toText } from '../../config/values/bytes.ts';
+import { commandOf, differsByRun } from '../../config/plan/instance-command.ts';
+import type { Program } from '../../config/plan/plan.ts';
 import { type Bytes, valueOf } from '../../system/launch.ts';
 
 export interface User {

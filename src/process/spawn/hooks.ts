@@ -1,5 +1,5 @@
 // Hooks and health checks start as the command does, but in /bin/sh and in a session of their own.
-import { toBytes } from '../../config/bytes.ts';
+import { toBytes } from '../../config/values/bytes.ts';
 import type { InstanceEvent, Variables } from '../../core/protocol.ts';
 import { signalGroup, signalProcess } from '../../system/kill.ts';
 import { entryOf, type ProcessEntry, treesOf, withDescendants } from '../../system/proc.ts';

@@ -1,8 +1,8 @@
 // Works out why a command would not start.
 import { accessSync, constants, existsSync, statSync } from 'node:fs';
-import { toBytes } from '../../config/bytes.ts';
-import { suggestionFor } from '../../config/nearest.ts';
-import type { Program } from '../../config/plan.ts';
+import { toBytes } from '../../config/values/bytes.ts';
+import { suggestionFor } from '../../config/values/nearest.ts';
+import type { Program } from '../../config/plan/plan.ts';
 import { SUBCOMMAND_NAMES } from '../../config/subcommands.ts';
 import type { Exit } from '../../core/instance/state.ts';
 import { attempt, causeOf, codeOf, systemError } from '../../system/errors.ts';

@@ -1,8 +1,8 @@
 // Looks up --user in the image's own files. A standalone copy has no use of the image's libc, and so none of its NSS.
 import { readFileSync } from 'node:fs';
-import { conceal } from '../../config/instance-command.ts';
-import type { Program } from '../../config/plan.ts';
-import { quote } from '../../config/raw-setting.ts';
+import { conceal } from '../../config/plan/instance-command.ts';
+import type { Program } from '../../config/plan/plan.ts';
+import { quote } from '../../config/values/raw-setting.ts';
 import type { Addon } from '../../system/addon.ts';
 import { attempt, causeOf, Refusal, systemError } from '../../system/errors.ts';
 import type { User } from './command.ts';

@@ -1,10 +1,10 @@
 // What supervisord's API tells of the file as it was last read.
-import { toText } from '../../config/bytes.ts';
-import { commandOf } from '../../config/instance-command.ts';
-import type { Program } from '../../config/plan.ts';
-import { SIGTERM } from '../../config/signals.ts';
-import type { ProgramSection, Stream } from '../../config/supervisord/plan.ts';
-import { concealedFor } from '../../config/supervisord/processes.ts';
+import { toText } from '../../config/values/bytes.ts';
+import { commandOf } from '../../config/plan/instance-command.ts';
+import type { Program } from '../../config/plan/plan.ts';
+import { SIGTERM } from '../../config/values/signals.ts';
+import type { ProgramSection, Stream } from '../../config/plan/supervisord/plan.ts';
+import { concealedFor } from '../../config/plan/supervisord/processes.ts';
 import { lookUpUser } from '../../process/spawn/user.ts';
 import type { Struct, Value } from '../faults.ts';
 import { compareNames } from '../names.ts';

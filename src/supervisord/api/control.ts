@@ -1,5 +1,5 @@
 // Starts, stops and signals processes. Many at once are one command to the core, and each gets its own answer.
-import { signalNumber } from '../../config/signals.ts';
+import { signalNumber } from '../../config/values/signals.ts';
 import { FAULT_CODES, type Fault, fault, type Value } from '../faults.ts';
 import { fullName, parseName } from '../names.ts';
 import { type StandIn, targetsOf } from '../stand-in.ts';

@@ -1,6 +1,6 @@
 // Reads the file again, and adds and removes groups. Each change is a reload of the core with a plan made here.
-import { differenceOf } from '../../config/difference.ts';
-import type { Plan, Program } from '../../config/plan.ts';
+import { differenceOf } from '../../config/plan/difference.ts';
+import type { Plan, Program } from '../../config/plan/plan.ts';
 import { fault, type Value } from '../faults.ts';
 import { groupOf, groupsOf } from '../processes.ts';
 import type { StandIn } from '../stand-in.ts';

@@ -1,7 +1,7 @@
 // Reads and empties log files for clients, by supervisord's rules for offsets and lengths.
-import { logFilesOf } from '../../config/instance-command.ts';
-import { streamNamedBy } from '../../config/supervisord/log-files.ts';
-import type { Stream } from '../../config/supervisord/plan.ts';
+import { logFilesOf } from '../../config/plan/instance-command.ts';
+import { streamNamedBy } from '../../config/plan/supervisord/log-files.ts';
+import type { Stream } from '../../config/plan/supervisord/plan.ts';
 import { causeOf } from '../../system/errors.ts';
 import { fault, type Value } from '../faults.ts';
 import type { StandIn } from '../stand-in.ts';

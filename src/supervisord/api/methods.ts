@@ -1,6 +1,6 @@
 // supervisord's API: the one table of its methods, answered from our status and commands.
-import { SIGTERM } from '../../config/signals.ts';
-import type { Stream } from '../../config/supervisord/plan.ts';
+import { SIGTERM } from '../../config/values/signals.ts';
+import type { Stream } from '../../config/plan/supervisord/plan.ts';
 import { Fault, fault, isList, isStruct, type Struct, type Value } from '../faults.ts';
 import type { StandIn } from '../stand-in.ts';
 import { SUPERVISORD_VERSION } from '../version.ts';

@@ -1,11 +1,11 @@
 // Reads supervisorctl's flags and the [supervisorctl] section of its file.
 import { dirname, resolve } from 'node:path';
-import { toText } from '../../config/bytes.ts';
-import { textOfFile } from '../../config/decode.ts';
-import { LARGEST_FILE } from '../../config/limits.ts';
-import { BadValue, Findings } from '../../config/raw-setting.ts';
-import { expand } from '../../config/supervisord/expand.ts';
-import { entryOf, readIni, type Sections } from '../../config/supervisord/ini.ts';
+import { toText } from '../../config/values/bytes.ts';
+import { textOfFile } from '../../config/sources/decode.ts';
+import { LARGEST_FILE } from '../../config/values/limits.ts';
+import { BadValue, Findings } from '../../config/values/raw-setting.ts';
+import { expand } from '../../config/plan/supervisord/expand.ts';
+import { entryOf, readIni, type Sections } from '../../config/plan/supervisord/ini.ts';
 import { causeOf, codeOf, Refusal } from '../../system/errors.ts';
 import { readStart } from '../../system/files.ts';
 import { type Bytes, valueOf } from '../../system/launch.ts';

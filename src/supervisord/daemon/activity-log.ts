@@ -1,7 +1,7 @@
 // supervisord's own log, which it calls the activity log. Scripts wait for its lines, so they keep their form.
-import { streamNamedBy } from '../../config/supervisord/log-files.ts';
-import type { SupervisordPlan } from '../../config/supervisord/plan.ts';
-import type { Supervisor } from '../../runtime/room-port.ts';
+import { streamNamedBy } from '../../config/plan/supervisord/log-files.ts';
+import type { SupervisordPlan } from '../../config/plan/supervisord/plan.ts';
+import type { Supervisor } from '../../runtime/extension-port.ts';
 import type { ProcessChange } from '../changes.ts';
 
 const LABELS = { critical: 'CRIT', error: 'ERRO', warn: 'WARN', info: 'INFO', debug: 'DEBG' } as const;

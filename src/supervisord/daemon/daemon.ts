@@ -1,17 +1,17 @@
 // What supervisord does beside answering its API: the pid file, its own log, signals and event listeners.
-import { logFilesOf } from '../../config/instance-command.ts';
-import type { Attachment, Room, Supervisor } from '../../runtime/room-port.ts';
+import { logFilesOf } from '../../config/plan/instance-command.ts';
+import type { Attachment, Extension, Supervisor } from '../../runtime/extension-port.ts';
 import type { Addon } from '../../system/addon.ts';
 import { causeOf } from '../../system/errors.ts';
 import { type Launch, valueOf } from '../../system/launch.ts';
 import type { Change } from '../changes.ts';
-import type * as ListenersPart from '../listeners/listeners.part.ts';
+import type * as ListenersPart from '../listeners/listeners.lazy.ts';
 import { type Log, logChange, openActivityLog } from './activity-log.ts';
 import { isInBackground, reportToForeground } from './background.ts';
 import { writePidFile } from './pid-file.ts';
 import { signalTaker } from './signals.ts';
 
-export interface Daemon extends Pick<Room, 'attach' | 'onSignal' | 'close'> {
+export interface Daemon extends Pick<Extension, 'attach' | 'onSignal' | 'close'> {
   /** The servers listen, and no program has started. */
   onServing(): void;
   onChange(change: Change): void;
@@ -35,7 +35,7 @@ export function openDaemon(supervisor: Supervisor, { addon, launch, restart }: D
   let removePidFile: (() => void) | undefined;
   let listeners: ListenersPart.Listeners | undefined;
   const loadListeners = (): ListenersPart.Listeners => {
-    const { Listeners } = require('../listeners/listeners.part.ts') as typeof ListenersPart;
+    const { Listeners } = require('../listeners/listeners.lazy.ts') as typeof ListenersPart;
     return (listeners ??= new Listeners(supervisor, addon, log));
   };
 

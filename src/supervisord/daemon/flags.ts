@@ -1,7 +1,7 @@
 // supervisord's command line. Each flag but the first few takes the place of the key of its name in [supervisord].
 import { existsSync } from 'node:fs';
-import type { StandIn } from '../../cli/settings.ts';
-import { quote, type RawText } from '../../config/raw-setting.ts';
+import type { StandIn } from '../../config/sources/supervisord/main-section.ts';
+import { quote, type RawText } from '../../config/values/raw-setting.ts';
 import { Refusal } from '../../system/errors.ts';
 import { SUPERVISORD_VERSION } from '../version.ts';
 import { defaultConfigPaths, findDefaultConfig } from './default-file.ts';

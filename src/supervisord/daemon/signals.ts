@@ -1,7 +1,7 @@
 // What a signal means to supervisord, which forwards none to its programs.
-import type { Plan } from '../../config/plan.ts';
-import { SIGHUP, SIGUSR2, signalName } from '../../config/signals.ts';
-import type { Room, Supervisor } from '../../runtime/room-port.ts';
+import type { Plan } from '../../config/plan/plan.ts';
+import { SIGHUP, SIGUSR2, signalName } from '../../config/values/signals.ts';
+import type { Extension, Supervisor } from '../../runtime/extension-port.ts';
 import type { Log } from './activity-log.ts';
 
 /** Whether the user has given the signal a meaning with runagain's own settings. `restartOn` has SIGHUP by default. */
@@ -12,7 +12,7 @@ function isClaimed({ programs }: Plan, signal: number): boolean {
   );
 }
 
-export function signalTaker(supervisor: Supervisor, log: Log, restart: () => void): Room['onSignal'] {
+export function signalTaker(supervisor: Supervisor, log: Log, restart: () => void): Extension['onSignal'] {
   let isExiting = false;
   return (signal) => {
     const plan = supervisor.plan();

@@ -1,5 +1,5 @@
 // One process of a pool of event listeners.
-import { quote } from '../../config/raw-setting.ts';
+import { quote } from '../../config/values/raw-setting.ts';
 import type { Addon } from '../../system/addon.ts';
 import type { Log } from '../daemon/activity-log.ts';
 import { type Answer, AnswerReader } from './answers.ts';

@@ -1,6 +1,6 @@
 // HTTP basic authentication, in constant time.
 import type * as Crypto from 'node:crypto';
-import type { Credentials } from '../../config/supervisord/plan.ts';
+import type { Credentials } from '../../config/plan/supervisord/plan.ts';
 
 const HASHED = '{SHA}';
 

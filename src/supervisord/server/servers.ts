@@ -2,13 +2,13 @@
 import { closeSync } from 'node:fs';
 import type * as Dns from 'node:dns';
 import type * as Net from 'node:net';
-import type { Credentials, InetServer, SupervisordPlan } from '../../config/supervisord/plan.ts';
+import type { Credentials, InetServer, SupervisordPlan } from '../../config/plan/supervisord/plan.ts';
 import type { Warn } from '../../runtime/ports.ts';
 import type { Addon } from '../../system/addon.ts';
 import { causeOf, codeOf } from '../../system/errors.ts';
 import type { StandIn } from '../stand-in.ts';
 import type { Connection } from './client.ts';
-import type * as Http from './http.part.ts';
+import type * as Http from './http.lazy.ts';
 import { listenOnPath } from './unix-socket.ts';
 
 interface Host {
@@ -24,7 +24,7 @@ function takerFor({ standIn, warn }: Host, credentials: Credentials): Http.TakeC
   const load = async (client: Connection): Promise<void> => {
     const served = await standIn;
     try {
-      take ??= (require('./http.part.ts') as typeof Http).serve(served, credentials);
+      take ??= (require('./http.lazy.ts') as typeof Http).serve(served, credentials);
     } catch (error) {
       // The client may have taken the last descriptor. The next one tries again.
       warn('api.failed', `cannot answer a supervisord client: ${causeOf(error)}`);

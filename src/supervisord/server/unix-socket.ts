@@ -1,6 +1,6 @@
 // Makes the socket of [unix_http_server]. Nobody but root can connect until it has its owner and mode.
 import { chmodSync, chownSync, closeSync, constants, fstatSync, lstatSync, type Stats, unlinkSync } from 'node:fs';
-import type { UnixServer } from '../../config/supervisord/plan.ts';
+import type { UnixServer } from '../../config/plan/supervisord/plan.ts';
 import { listen } from '../../control/listener.ts';
 import { lookUpUser } from '../../process/spawn/user.ts';
 import type { Addon } from '../../system/addon.ts';

@@ -1,6 +1,6 @@
 // Finds what a command's targets name.
-import { processNameOf } from '../../../config/instance-command.ts';
-import { quote } from '../../../config/raw-setting.ts';
+import { processNameOf } from '../../../config/plan/instance-command.ts';
+import { quote } from '../../../config/values/raw-setting.ts';
 import type { Target } from '../../control.ts';
 import type { Instance } from '../../instance/instance.ts';
 import { printName } from '../../instance/state.ts';

@@ -1,8 +1,8 @@
 // Makes a new plan what is wanted, program by program.
-import { afterReload, runsAlike } from '../../../config/difference.ts';
-import { objectionTo } from '../../../config/instance-command.ts';
-import { MOST_INSTANCES } from '../../../config/limits.ts';
-import type { Dependency, Program } from '../../../config/plan.ts';
+import { afterReload, runsAlike } from '../../../config/plan/difference.ts';
+import { objectionTo } from '../../../config/plan/instance-command.ts';
+import { MOST_INSTANCES } from '../../../config/values/limits.ts';
+import type { Dependency, Program } from '../../../config/plan/plan.ts';
 import { newDemand } from '../../backlog/demand.ts';
 import type { ControlCommand } from '../../control.ts';
 import { type Instance, isLeaving } from '../../instance/instance.ts';

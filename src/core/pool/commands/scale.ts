@@ -1,6 +1,6 @@
-import { objectionTo } from '../../../config/instance-command.ts';
-import { MOST_INSTANCES } from '../../../config/limits.ts';
-import { quote } from '../../../config/raw-setting.ts';
+import { objectionTo } from '../../../config/plan/instance-command.ts';
+import { MOST_INSTANCES } from '../../../config/values/limits.ts';
+import { quote } from '../../../config/values/raw-setting.ts';
 import type { ControlCommand } from '../../control.ts';
 import type { Instance } from '../../instance/instance.ts';
 import { queueDrain } from '../drains.ts';

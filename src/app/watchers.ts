@@ -1,0 +1,51 @@
+// Starts and ends the watches on backlogs and schedules that the core asks for. Each kind is loaded at its first use.
+import type * as Backlog from '../backlog/watch.lazy.ts';
+import type { Program } from '../config/plan/plan.ts';
+import { type LogLine, line } from '../report/log-lines.ts';
+import type { World } from '../runtime/loop.ts';
+import type { Processes, Send } from '../runtime/ports.ts';
+import type * as Clock from '../schedule/clock.lazy.ts';
+import type { Launch } from '../system/launch.ts';
+
+interface Setup {
+  readonly launch: Launch;
+  readonly processes: Processes;
+  readonly log: (line: LogLine) => void;
+  readonly send: Send;
+}
+
+interface Watch {
+  stop(): void;
+}
+
+function watchBacklog(program: Program, { launch, processes, log, send }: Setup): Watch {
+  const { name } = program;
+  return (require('../backlog/watch.lazy.ts') as typeof Backlog).watchBacklog(program, {
+    environment: launch.environment,
+    runShell: (script, listener) => processes.runShell(program, script, listener),
+    deliver: (jobs) => send({ type: 'backlogRead', program: name, jobs }),
+    log: (level, event, message) => log(line(level, event, `${name}: ${message}`, { program: name })),
+  });
+}
+
+function watchSchedule({ name: program, settings: { schedule } }: Program, { send }: Setup): Watch | null {
+  return (
+    schedule &&
+    (require('../schedule/clock.lazy.ts') as typeof Clock).watchSchedule(schedule, {
+      onDue: () => send({ type: 'due', program }),
+      onMissed: (count) => send({ type: 'missed', program, count }),
+      onNext: (wall) => send({ type: 'nextDue', program, wall }),
+    })
+  );
+}
+
+export function watcherKeeper(setup: Setup): World['follow'] {
+  const watches = new Map<string, Watch>();
+  return ({ feed, name, program }) => {
+    const key = `${feed} ${name}`;
+    watches.get(key)?.stop();
+    watches.delete(key);
+    const watch = program && (feed === 'backlog' ? watchBacklog : watchSchedule)(program, setup);
+    if (watch) watches.set(key, watch);
+  };
+}

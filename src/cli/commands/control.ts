@@ -1,0 +1,79 @@
+// Sends a steering command to the supervisor, and shows how it goes.
+import type { ClientCommand } from '../../control/request.ts';
+import { send } from '../../control/send.ts';
+import type { Reply } from '../../core/control.ts';
+import { printable } from '../../report/excerpt.ts';
+import { listOf } from '../../report/phrases.ts';
+import { Refusal } from '../../system/errors.ts';
+import { isTerminal, print } from '../../system/stdio.ts';
+import type { Context } from '../context.ts';
+import { type Options, STEERING, type SteeringName } from './control-commands.ts';
+import { findSupervisor, perform, subcommand } from './subcommand.ts';
+
+type Acceptance = Reply & { readonly kind: 'accepted' };
+
+const CLOSING = `
+It waits until it is done, and exits 0, or 1 if it failed. Interrupting it does
+not undo the request.
+
+Examples:
+`;
+
+const CLEAR_LINE = '\r\u001b[K';
+
+function outcome(
+  name: SteeringName,
+  command: ClientCommand,
+  { instances, notes }: Acceptance,
+  isDone: boolean,
+): string | null {
+  const verb = STEERING[name].verbs[isDone ? 1 : 0];
+  if (command.name === 'scale')
+    return `${verb}${command.program === null ? '' : ` ${command.program}`} to ${command.count}`;
+  if (command.name === 'reload') return notes?.length ? (command.dryRun ? null : verb) : 'no program has changed';
+  return instances.length === 0 ? `nothing to ${name}` : `${verb} ${listOf(instances)}`;
+}
+
+function tellOf({ name }: ClientCommand, { notes = [], warnings = [], unsaved }: Acceptance): void {
+  const isForgotten = unsaved !== undefined && (name === 'pause' || name === 'resume');
+  const all = [
+    ...warnings,
+    ...(isForgotten ? [`this holds only until the container ends, since it was not saved: ${unsaved}`] : []),
+  ];
+  for (const note of notes) print(1, `${printable(note)}\n`);
+  for (const warning of all) print(2, `runagain: warning: ${printable(warning)}\n`);
+}
+
+async function steer(context: Context, name: SteeringName, command: ClientCommand, waits: boolean): Promise<number> {
+  const showsProgress = waits && isTerminal(2);
+  const progress = (text: string): boolean => showsProgress && print(2, CLEAR_LINE + printable(text).slice(0, 79));
+  let accepted: Acceptance = { kind: 'accepted', instances: [] };
+  try {
+    for await (const reply of send(await findSupervisor(context, undefined), command)) {
+      if (reply.kind === 'refused') throw new Refusal(printable(reply.message));
+      if (reply.kind === 'failed') {
+        const output = reply.output ? `\nLast output:\n${reply.output}` : '';
+        throw new Refusal(printable(`${name} failed: ${reply.message}${output}`));
+      }
+      if (reply.kind === 'accepted') tellOf(command, (accepted = reply));
+      if (reply.kind === 'done' || !waits) break;
+      const { instances } = accepted;
+      const left = reply.kind === 'progress' ? reply.left : instances;
+      progress(`${instances.length - left.length} of ${instances.length} done; waiting for ${listOf(left)}`);
+    }
+  } finally {
+    progress('');
+  }
+  const text = outcome(name, command, accepted, waits);
+  if (text !== null) print(1, `${printable(text)}\n`);
+  return 0;
+}
+
+export function execute(context: Context, name: SteeringName): Promise<number> {
+  const { description, examples, declare, commandOf } = STEERING[name];
+  const parser = declare(subcommand(name, description)).addHelpText('after', CLOSING + examples);
+  return perform(parser, context, 1, () => {
+    const options = parser.opts<Options>();
+    return steer(context, name, commandOf(parser, options), options.wait !== false);
+  });
+}

@@ -1,0 +1,104 @@
+// Judges the programs together, and settles what needs a whole program in view.
+import { toText } from '../values/bytes.ts';
+import { heartbeatFileOf, mostInstancesOf, RUN_MARK, sharedHeartbeat } from './instance-command.ts';
+import { MOST_INSTANCES } from '../values/limits.ts';
+import type { Machine } from './machine.ts';
+import type { Program } from './plan.ts';
+import { BadValue, type Findings } from '../values/raw-setting.ts';
+import { findProgramContradictions } from '../options/reconcile.ts';
+import type { Resolved } from '../options/resolve.ts';
+import { inZoneOf } from '../values/schedule.ts';
+
+const sum = (counts: readonly number[]): number => counts.reduce((total, count) => total + count, 0);
+
+function checkSharedTotal(programs: readonly Program[], { settings, origins }: Resolved, findings: Findings): void {
+  const { maxInstances } = settings;
+  if (maxInstances === null) return;
+  const where = origins.maxInstances ?? '';
+  const minimums = programs.flatMap(({ range }) => range?.min ?? []);
+  const least = sum(minimums);
+  const starved = programs.find(({ range }) => range?.min === 0);
+  if (minimums.length === 0) {
+    findings.warning(where, 'has no effect without --instances MIN-MAX. Set that too');
+  } else if (maxInstances < least) {
+    const fix = `Use ${least + (starved ? 1 : 0)} or more, or lower a MIN`;
+    findings.problem(where, `${maxInstances} is below the ${least} instances that the ranges have at least. ${fix}`);
+  } else if (maxInstances === least && starved) {
+    const why = `the other ranges' minimums take all ${least}, so ${starved.name} could never start`;
+    findings.problem(where, `${why}. Use ${least + 1} or more, or lower a MIN`);
+  }
+}
+
+/** A value at the top of a file may be meant for its larger programs. The smaller ones then need all their instances. */
+function checkMinReady(programs: readonly Program[], findings: Findings): void {
+  const fits = (program: Program): boolean =>
+    program.settings.instances === 'cpus' || (program.settings.minReady ?? 0) <= mostInstancesOf(program);
+  for (const program of programs.filter((each) => !fits(each))) {
+    const where = program.origins.minReady ?? '';
+    if (programs.some((other) => other.origins.minReady === where && fits(other))) continue;
+    const most = mostInstancesOf(program);
+    const has = `${program.name} has ${program.range ? 'at most ' : ''}${most} instance${most === 1 ? '' : 's'}`;
+    findings.problem(
+      where,
+      `${program.settings.minReady} is out of range, since ${has}. Lower it, or raise --instances`,
+    );
+  }
+}
+
+function checkHeartbeat(program: Program, earlier: readonly Program[], findings: Findings): void {
+  const where = program.origins.heartbeatFile;
+  if (where === undefined) return;
+  const shared = sharedHeartbeat(program, mostInstancesOf(program), earlier);
+  if (shared) findings.problem(where, shared);
+  else if (program.settings.overlap && heartbeatFileOf(program, 0, null)?.includes(RUN_MARK) === false) {
+    const harm = `in an overlap two runs of ${program.name} share this file, so the new one would hide that the old one hangs`;
+    findings.warning(where, `${harm}. Put ${RUN_MARK} in its name, and have each run touch its own`);
+  }
+}
+
+/** A schedule with no zone of its own is in that of the TZ which its runs get. */
+function withZone(program: Program, machine: Machine, findings: Findings): Program {
+  const { settings, origins, recipe } = program;
+  if (settings.schedule === null) return program;
+  const variable = (name: string): string | undefined =>
+    recipe.variables.findLast((entry) => entry.startsWith(`${name}=`))?.slice(name.length + 1) ??
+    machine.variable(name);
+  const [tz, cronTz] = [variable('TZ'), variable('CRON_TZ')];
+  if (settings.schedule.zone === null && cronTz && cronTz !== tz) {
+    const fix = 'Set TZ, or start the schedule with CRON_TZ=ZONE';
+    findings.warning(origins.schedule ?? '', `the variable CRON_TZ does not set its zone. ${fix}`);
+  }
+  try {
+    return { ...program, settings: { ...settings, schedule: inZoneOf(settings.schedule, tz && toText(tz)) } };
+  } catch (error) {
+    if (!(error instanceof BadValue)) throw error;
+    findings.problemOnce(origins.schedule ?? '', `TZ ${error.message}`);
+    return program;
+  }
+}
+
+/** `where` names the source of the programs, and `shared` has the supervisor's settings. */
+export function completePrograms(
+  programs: readonly Program[],
+  shared: Resolved,
+  where: string,
+  machine: Machine,
+  findings: Findings,
+): readonly Program[] {
+  const fixed = sum(programs.map(({ range, instances }) => (range ? 0 : instances)));
+  const ranged = sum(programs.map(({ range }) => range?.max ?? 0));
+  const total = fixed + Math.min(ranged, shared.settings.maxInstances ?? Infinity);
+  if (total > MOST_INSTANCES) {
+    const fix = `Use ${MOST_INSTANCES} at most${ranged > 0 ? ', or set --max-instances' : ''}`;
+    findings.problem(where, `the programs ${ranged > 0 ? 'can reach' : 'have'} ${total} instances in all. ${fix}`);
+    return [];
+  }
+  // A value that could not be read is at its default here, and would seem to be missing.
+  if (findings.problemCount === 0) {
+    for (const program of programs) findProgramContradictions(program, findings);
+    checkSharedTotal(programs, shared, findings);
+    checkMinReady(programs, findings);
+  }
+  for (const [index, program] of programs.entries()) checkHeartbeat(program, programs.slice(0, index), findings);
+  return programs.map((program) => withZone(program, machine, findings));
+}

@@ -1,0 +1,62 @@
+// Reads the --config file, whichever kind it is.
+import { textOfFile } from './decode.ts';
+import { checkDependencies } from '../plan/dependencies.ts';
+import { readDocument } from './yaml/document.ts';
+import { LARGEST_FILE } from '../values/limits.ts';
+import type { Machine } from '../plan/machine.ts';
+import type { Sizing } from '../plan/program.ts';
+import { readPrograms } from './yaml/programs.ts';
+import type { Findings, RawText } from '../values/raw-setting.ts';
+import { type Layer, type Resolved, resolve } from '../options/resolve.ts';
+import { isSupervisordFile } from '../plan/supervisord/ini.ts';
+import type { Overrides } from './supervisord/main-section.ts';
+import { readSupervisordFile, type SupervisordFile } from './supervisord/read.ts';
+import { withSupervisordDefaults } from './supervisord/settings.ts';
+
+export type Finish = (resolved: Resolved) => Resolved;
+
+type ReadPrograms = (inherited: Resolved, finish: Finish, sizing: Sizing) => SupervisordFile;
+
+export interface ConfigFile {
+  readonly layer: Layer;
+  /** Undefined if the file only has settings. */
+  readonly programs?: ReadPrograms;
+  readonly withDefaults?: Finish;
+}
+
+/** A program with a mistake is left out, and must not then be reported as unknown to those that depend on it. */
+function withDependenciesChecked(read: ReadPrograms, findings: Findings): ReadPrograms {
+  return (...given) => {
+    const problemsBefore = findings.problemCount;
+    const result = read(...given);
+    if (findings.problemCount === problemsBefore) checkDependencies(result.programs, findings);
+    return result;
+  };
+}
+
+/** `overrides` is null unless runagain was called by the name `supervisord`, whose file is of one kind only. */
+export function readConfigFile(
+  { where, text: path }: RawText,
+  overrides: Overrides | null,
+  machine: Machine,
+  findings: Findings,
+): ConfigFile {
+  const bytes = machine.readFile(path, LARGEST_FILE + 1);
+  const text =
+    typeof bytes === 'string'
+      ? findings.problem(where, `cannot read ${path}: ${bytes}. Check the path, and that it is mounted`)
+      : textOfFile(path, bytes, findings);
+  if (text === undefined) return { layer: {} };
+  if (overrides || isSupervisordFile(text)) {
+    const read: ReadPrograms = (inherited, finish, sizing) =>
+      readSupervisordFile(path, text, { inherited, finish, sizing, overrides, machine, findings });
+    return { layer: {}, withDefaults: withSupervisordDefaults, programs: withDependenciesChecked(read, findings) };
+  }
+  const { layer, programs } = readDocument(path, text, findings);
+  if (!programs) return { layer };
+  const read: ReadPrograms = (inherited, finish, sizing) => ({
+    programs: readPrograms(programs, (own) => finish(resolve([own], findings, inherited)), sizing, findings),
+    supervisord: null,
+  });
+  return { layer, programs: withDependenciesChecked(read, findings) };
+}
