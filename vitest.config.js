@@ -1,6 +1,13 @@
-import { defineConfig } from 'vitest/config';
+import { configDefaults, defineConfig } from 'vitest/config';
 
-const testsIn = (name) => ({ name, include: [`test/${name}/**/*.test.{js,ts}`], testTimeout: 120_000 });
+// test/ is laid out like src/, so a file's ending says which suite it is in.
+const LONG = 'test/**/*.long.test.{js,ts}';
+const quick = (name, ending) => ({
+  name,
+  include: [`test/**/*.test.${ending}`],
+  exclude: [...configDefaults.exclude, LONG],
+  testTimeout: 120_000,
+});
 const globalSetup = 'test/support/setup.js';
 
 export default defineConfig({
@@ -8,9 +15,9 @@ export default defineConfig({
     // Most black-box tests wait on real processes rather than compute.
     maxWorkers: 3,
     projects: [
-      { test: testsIn('unit') },
-      { test: { ...testsIn('product'), globalSetup } },
-      { test: { ...testsIn('long'), globalSetup, testTimeout: 600_000 } },
+      { test: quick('unit', 'ts') },
+      { test: { ...quick('product', 'js'), globalSetup } },
+      { test: { name: 'long', include: [LONG], globalSetup, testTimeout: 600_000 } },
     ],
   },
 });

@@ -1,5 +1,5 @@
 #!/bin/bash
-# Unpacks Debian's arm64 Node, its libraries and musl into DIR, for test/long/cross.test.js to run under qemu-user.
+# Unpacks Debian's arm64 Node, its libraries and musl into DIR, for test/native/cross.long.test.js to run under qemu-user.
 # apt keeps its lists in a directory of its own, so the machine's packages and architectures stay as they are.
 #
 #   arm64-root.sh [DIR]

@@ -57,6 +57,6 @@ export function symbolProblem(path) {
   const unknown = undefinedSymbols(path).filter((name) => !ALLOWED.has(name) && !FROM_NODE.test(name));
   if (unknown.length === 0) return undefined;
   return `${basename(path)} needs ${unknown.join(', ')}, which the libc in a user's image may lack.
-If musl and glibc 2.28 both export it, add it to ALLOWED in scripts/symbols.js; test/long/addon-symbols.test.js
+If musl and glibc 2.28 both export it, add it to ALLOWED in scripts/symbols.js; test/native/addon-symbols.long.test.js
 checks that list. Otherwise do without it: use syscall(), or parse the number in TypeScript or with a loop.`;
 }

@@ -8,5 +8,5 @@ export TEST_DIST
 trap 'rm -rf "$TEST_DIST"' EXIT
 node scripts/build.js --sanitize --out "$TEST_DIST"
 node test/soak/soak.js "$@"
-npx vitest run --project product terminal orphans start-errors hooks termination product/state.test pool-lines hook-output product/instances product/user \
+npx vitest run --project product terminal orphans start-errors hooks termination store/state.test pool-lines hook-output pool/instances process/user \
   log-file channel-ends
