@@ -1,0 +1,95 @@
+// Sees through the interpreters and launchers that stand before a framework's own command.
+import { BadValue } from '../values/raw-setting.ts';
+import { splitWords, type Word } from '../values/words.ts';
+
+export interface RealCommand {
+  /** Its name without a directory, such as `artisan` or `celery`, and then its arguments. */
+  readonly words: readonly string[];
+  /** Its first word as it was written. */
+  readonly path: string;
+  /** The words of each launcher that was seen through, outermost first. For a shell, they end with its script. */
+  readonly launchers: readonly (readonly string[])[];
+}
+
+const baseName = (path: string): string => path.slice(path.lastIndexOf('/') + 1);
+
+/** The place of the first word from `from` on that is neither a flag nor the value of one of `withValue`. */
+function afterFlags(words: readonly string[], from: number, withValue: RegExp): number {
+  let at = from;
+  while (words[at]?.startsWith('-')) {
+    if (words[at] === '--') return at + 1;
+    at += withValue.test(words[at] ?? '') ? 2 : 1;
+  }
+  return at;
+}
+
+/** For `poetry run` and its kin, which take flags both before and after their subcommand. */
+function afterSubcommand(words: readonly string[], subcommand: string, withValue: RegExp): number | null {
+  const at = afterFlags(words, 1, withValue);
+  return words[at] === subcommand ? afterFlags(words, at + 1, withValue) : null;
+}
+
+/** Null if the interpreter is given code to run, and not a file. */
+function afterInterpreter(words: readonly string[], withValue: RegExp, withCode: RegExp): number | null {
+  const at = afterFlags(words, 1, withValue);
+  return words.slice(1, at).some((word) => withCode.test(word)) ? null : at;
+}
+
+const UV_FLAGS_WITH_VALUE =
+  /^(-[pw]|--(python|with(-editable|-requirements)?|(no-)?extra|(no-|only-)?group|package|project|directory|env-file|(cache-dir|config-file|index)))$/;
+
+/** Each finds where the command that it launches begins. */
+const LAUNCHERS: readonly (readonly [RegExp, (words: readonly string[]) => number | null])[] = [
+  [/^php[\d.]*$/, (words) => afterInterpreter(words, /^(-[cdz]|--(define|php-ini))$/, /^(-[rRBES]|--run)$/)],
+  [/^python[\d.]*$/, (words) => afterInterpreter(words, /^-[WX]$/, /^-[a-zA-Z]*c$/)],
+  [/^ruby[\d.]*$/, (words) => afterInterpreter(words, /^-[Ir]$/, /^-e$/)],
+  [/^bundler?[\d.]*$/, (words) => afterSubcommand(words, 'exec', /^--gemfile$/)],
+  [/^(poetry|pipenv)$/, (words) => afterSubcommand(words, 'run', /^(-[CP]|--(directory|project))$/)],
+  [/^uv$/, (words) => afterSubcommand(words, 'run', UV_FLAGS_WITH_VALUE)],
+  [/^npx$/, (words) => afterInterpreter(words, /^(-p|--package)$/, /^(-c|--call)$/)],
+];
+
+function wordsOfScript(script: string): readonly Word[] {
+  try {
+    return splitWords(script, 'shell');
+  } catch (error) {
+    if (error instanceof BadValue) return [];
+    throw error;
+  }
+}
+
+/** The command of a `sh -c` whose script is one command and nothing else. Variables in it are left as written. */
+function commandInShell(words: readonly string[]): readonly string[] | null {
+  const at = afterFlags(words, 1, /^-[a-z]*o$/);
+  const script = words[at]?.trim();
+  if (script === undefined || !words.slice(1, at).some((flag) => /^-[a-z]*c[a-z]*$/.test(flag))) return null;
+  // Sending one stream to the other changes nothing about the command.
+  const parts = wordsOfScript(script).filter(({ unquoted }) => !/^[12]?>&[12]$/.test(unquoted));
+  const isSimple = !/(?<!\\)\n/.test(script) && !parts.some(({ unquoted }) => /[;&|<>()`]/.test(unquoted));
+  const first = parts.findIndex(({ unquoted }) => !/^(\w+=|exec$)/.test(unquoted));
+  return isSimple && first >= 0 ? parts.slice(first).map(({ text }) => text) : null;
+}
+
+function launchedBy(words: readonly string[]): { launcher: readonly string[]; command: readonly string[] } | null {
+  const name = baseName(words[0] ?? '');
+  if (/^(ba|da|a|z)?sh$/.test(name)) {
+    const command = commandInShell(words);
+    return command && { launcher: words, command };
+  }
+  const at = LAUNCHERS.find(([pattern]) => pattern.test(name))?.[1](words) ?? words.length;
+  return at < words.length ? { launcher: words.slice(0, at), command: words.slice(at) } : null;
+}
+
+const MOST_LAUNCHERS = 8;
+
+/** `php -d memory_limit=1G /app/artisan migrate` is `artisan migrate`. A command with no launcher is itself. */
+export function realCommandOf(written: readonly string[]): RealCommand {
+  const launchers: (readonly string[])[] = [];
+  let words = written;
+  for (let next = launchedBy(words); next && launchers.length < MOST_LAUNCHERS; next = launchedBy(words)) {
+    launchers.push(next.launcher);
+    words = next.command;
+  }
+  const [path = '', ...rest] = words;
+  return { words: [baseName(path), ...rest], path, launchers };
+}
