@@ -3,6 +3,7 @@ import { backlogOptions } from './backlog-options.ts';
 import type { Conventions } from './conventions.ts';
 import { MOST_INSTANCES } from '../values/limits.ts';
 import { MINUTE, option, SECOND, supervisorOption } from './option.ts';
+import { pathList } from '../values/path-list.ts';
 import { ruleList } from '../values/rules.ts';
 import { schedule } from '../values/schedule.ts';
 import { SIGINT, SIGQUIT, SIGTERM } from '../values/signals.ts';
@@ -11,6 +12,16 @@ import { listOf, oneOf, optional, orWord, scalar } from '../values/value-type.ts
 import { waitTargets } from '../values/wait-target.ts';
 
 const restarting = {
+  once: option(null, scalar(is.yesOrNo), false, 'Run one copy of the command, once, and exit with its code', {
+    defaultText: 'only for a one-off, such as a migration',
+  }),
+  worker: option<string | null>(
+    'NAME',
+    { ...scalar(is.anyText), print: (name) => name ?? 'automatic' },
+    null,
+    "Use this known worker's defaults, or `none`",
+    { defaultText: 'recognised from the command' },
+  ),
   restart: option(
     'WHEN',
     scalar(oneOf(['always', 'on-failure', 'never'], { no: 'never' })),
@@ -112,6 +123,7 @@ const watching = {
   timeout: option('D', optional(is.positiveDuration), null, 'Fail a run that lasts this long'),
   heartbeatFile: option('PATH', optional(is.path), null, 'Fail a run that stops touching this file'),
   heartbeatTimeout: option('D', scalar(is.positiveDuration), MINUTE, 'How long the heartbeat file may go untouched'),
+  busyFile: option('PATH', optional(is.path), null, 'The run holds a job while this file exists'),
   silenceTimeout: option('D', optional(is.positiveDuration), null, 'Fail a run that prints nothing for this long'),
   healthCmd: option(
     'CMD',
@@ -136,6 +148,12 @@ const starting = {
     optional(is.userAndGroup),
     null,
     'Run the command and its hooks as this user. Names or numbers',
+  ),
+  envFile: option(
+    'FILE',
+    pathList,
+    [],
+    'Variables for the runs, in dotenv format, read again for each run. Repeatable',
   ),
   waitFor: option(
     'TARGET',
