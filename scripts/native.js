@@ -20,7 +20,7 @@ const SANITIZERS = [
 const SHARED = [`-I${join(SOURCES, 'common')}`];
 
 const sourcesIn = (folder) =>
-  (existsSync(join(SOURCES, folder)) ? readdirSync(join(SOURCES, folder)) : [])
+  (existsSync(join(SOURCES, folder)) ? readdirSync(join(SOURCES, folder), { recursive: true }) : [])
     .filter((name) => name.endsWith('.c'))
     .map((name) => join(SOURCES, folder, name));
 
@@ -58,6 +58,7 @@ async function buildFor(cpu, compiler, dist, library, sanitize) {
       '-fPIC',
       '-fvisibility=hidden',
       '-DNODE_ADDON',
+      `-I${join(SOURCES, 'addon')}`,
       `-I${join(ROOT, 'node_modules/node-api-headers/include')}`,
       ...(sanitize ? SANITIZERS : ANY_LIBC),
       // libgcc's helpers for atomics need a symbol that only glibc has.

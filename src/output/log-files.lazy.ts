@@ -1,4 +1,4 @@
-// Drives the addon's log files, which native/addon/log_file.h describes.
+// Drives the addon's log files, which native/addon/logfile/logfile.h describes.
 import { dirname, resolve } from 'node:path';
 import type { LogFile, LogFiles } from '../runtime/output-port.ts';
 import type { Addon } from '../system/addon.ts';

@@ -3,7 +3,7 @@ import { type Channel, CONGESTION_BYTES, type Cut, type RunLog, TAIL_BYTES } fro
 import { type Addon, checked } from '../system/addon.ts';
 import { systemError } from '../system/errors.ts';
 
-// The layout of `struct cut` in native/addon/pump.h: five numbers, then three tails.
+// The layout of `struct cut` in native/addon/output/output.h: five numbers, then three tails.
 const CUT = { logged: 0, backlog: 1, tailSizes: 2 };
 const TAILS_AT = 5 * Float64Array.BYTES_PER_ELEMENT;
 // One serves every channel, since it is read as soon as it is filled.

@@ -21,7 +21,7 @@ const NULL_DEVICE = 0x103;
 
 type Tap = (pipe: 0 | 1, lines: Buffer) => void;
 
-/** Drives the addon's pump, which native/addon/pump.h describes. */
+/** Drives the addon's pump, which native/addon/output/output.h describes. */
 export class NativeOutput implements Output {
   readonly #addon: Addon;
   readonly #streams: Streams;

@@ -1,4 +1,4 @@
-// Writes one run's log. While the run goes on, the file is usually lent to native/addon/run_log.c.
+// Writes one run's log. While the run goes on, the file is usually lent to native/addon/output/run_log.c.
 import { closeSync, fstatSync, ftruncateSync, openSync, writeSync } from 'node:fs';
 import type { LogBorrower, RunLog } from '../runtime/output-port.ts';
 import { attempt } from '../system/errors.ts';

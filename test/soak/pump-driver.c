@@ -1,10 +1,7 @@
 // Drives the pump as the supervisor does, but without Node, which cannot run under ThreadSanitizer. Threads stand in
 // for the runs, the hooks and the readers. `pump-driver lines` is a pool, and `pump-driver bytes` a single command.
 // A pool also writes and reads log files in the working directory, feeds the tap, and lets its channels linger.
-#include "addon.h"
-
-#include "log_file.h"
-#include "pump.h"
+#include "output/output.h"
 
 #include <stdio.h>
 
@@ -102,7 +99,7 @@ static void count_tapped(void *context, const struct piece *lines) { (void)conte
 
 static void close_ended_channels(void) {
   static struct cut cut;
-  for (struct channel *channel; (channel = linger_next_ended());) {
+  for (struct channel *channel; (channel = channel_next_ended());) {
     channel_pause(channel, &cut, ignore_unlogged, NULL);
     channel_close(channel);
   }
@@ -156,7 +153,7 @@ static void ask_everything(struct instance *instance) {
   struct piece *line = rand() % 100 == 0 ? piece_new(NULL, 1) : NULL;
   if (!line) return;
   line->bytes[0] = '\n';
-  log_file_append(full_file, line);
+  log_file_append(full_file, &line->shared, (struct bytes){line->bytes, 1});
   piece_release(line);
 }
 

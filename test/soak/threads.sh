@@ -4,8 +4,7 @@ set -eu
 work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
 addon=src/native/addon
-sources=
-for name in bulk channel hook_output lines linger log_file log_path log_read log_writer news pace pump queue run_log sink source tap; do sources="$sources $addon/$name.c"; done
+sources="$(find $addon/output $addon/logfile -name '*.c' ! -name bindings.c) $addon/system/background.c"
 
 # shellcheck disable=SC2086 # a list of paths with no spaces
 build() {

@@ -46,7 +46,7 @@ void remember_inheritance(int own_fd) {
   }
 }
 
-bool was_ignored_at_start(int signal) { return inherited.ignored[signal]; }
+bool was_ignored_at_start(int signal) { return signal > 0 && signal < NSIG && inherited.ignored[signal]; }
 
 struct rlimit *inherited_open_files(void) {
   return &inherited.open_files;
@@ -179,7 +179,15 @@ static char **take_strings(char **list, char **at, char *end, size_t count) {
   return list + 1;
 }
 
+// Whether the groups and at least one whole string lie within the request.
+static bool is_whole(const struct spawn_request *request) {
+  if (request->group_count < 0 || request->path_count < 0 || request->argument_count < 0) return false;
+  int64_t strings_at = sizeof *request + request->group_count * sizeof *request->groups;
+  return request->size > strings_at && ((const char *)request)[request->size - 1] == '\0';
+}
+
 int spawn_process(struct spawn_request *request, int32_t *pid_note) {
+  if (!is_whole(request)) return -EINVAL;
   char *at = (char *)(request->groups + request->group_count), *end = (char *)request + request->size;
   size_t count = 0;
   for (char *each = at; each < end; each += strlen(each) + 1) count++;

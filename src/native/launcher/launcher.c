@@ -94,6 +94,15 @@ static char *title_of(const char *path, char **argv) {
   return title;
 }
 
+// Moves the entries that are not NULL to the front, in their order.
+static void close_gaps(char **list, size_t count) {
+  for (size_t from = 0, to = 0; from < count; from++) {
+    char *entry = list[from];
+    list[from] = NULL;
+    if (entry) list[to++] = entry;
+  }
+}
+
 int main(int argc, char **argv) {
   // The kernel drops what PID 1 does not handle, but keeps what it blocks.
   sigset_t all;
@@ -110,13 +119,15 @@ int main(int argc, char **argv) {
   char *search = join("LD_LIBRARY_PATH=", library), *inherited = getenv("LD_LIBRARY_PATH");
   if (inherited && *inherited && !standalone) search = join(search, join(":", inherited));  // this Node may need it
   bool preloadable = access(join(library, ADDON), R_OK) == 0 && !strpbrk(library, ":;");
-  char *own[7] = {launch, search, "OPENSSL_CONF=/dev/null"}, **more = own + 3;
-  if (preloadable) *more++ = "LD_PRELOAD=" PRELOAD;
   char *name = other_name(argc, argv), *path = (char *)getauxval(AT_EXECFN);
-  if (name) {
-    *more++ = join(PRIVATE_PREFIX "NAME=", name);
-    *more++ = join(PRIVATE_PREFIX "PATH=", path);
-  }
+  char *own[] = {launch,
+                 search,
+                 "OPENSSL_CONF=/dev/null",
+                 preloadable ? "LD_PRELOAD=" PRELOAD : NULL,
+                 name ? join(PRIVATE_PREFIX "NAME=", name) : NULL,
+                 name ? join(PRIVATE_PREFIX "PATH=", path) : NULL,
+                 NULL};
+  close_gaps(own, sizeof own / sizeof *own);
   char **environment = preloadable ? with_room(own) : own;
 
   // No V8 flag belongs here: with any, Node cannot use the code cache of its own modules. After `--`, it reads no

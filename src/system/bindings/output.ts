@@ -44,7 +44,7 @@ export interface OutputBindings {
   nextChannelWithNews(): number;
   /** Whether all that was read has been written. From the first call on, it is news when a sink falls idle. */
   awaitIdle(): Flag;
-  /** Returns the file's id. native/addon/log_file.h numbers the writers, the requests and the steps. */
+  /** Returns the file's id. native/addon/logfile/logfile.h numbers the writers, the requests and the steps. */
   addLogFile(path: Buffer, writer: number, isPrivate: number): number;
   setLogRules(id: number, maxBytes: number, backups: number): void;
   askLogFile(id: number, request: number): void;

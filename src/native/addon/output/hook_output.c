@@ -1,0 +1,48 @@
+// One thread empties every hook's pipe into stderr's queue, so that a stalled reader never blocks a hook.
+#include "output.h"
+
+#include <poll.h>
+#include <sys/epoll.h>
+#include <sys/eventfd.h>
+
+enum { HIGH_WATER = HOOK_QUEUE_SIZE / 2, PATIENCE_MS = 250 };
+
+static int ready = -1;  // an epoll set of the hooks' sources
+
+static size_t queued(void) { return sink_of(TO_STDERR)->queued[BY_HOOK]; }
+
+// A hook can outrun even a healthy reader, which must lose nothing. False if the reader did not catch up in a moment.
+static bool await_reader(void) {
+  int queue_short = pump.hook_queue_short;
+  eventfd_read(queue_short, &(eventfd_t){0});
+  return queued() <= HIGH_WATER || poll(&(struct pollfd){.fd = queue_short, .events = POLLIN}, 1, PATIENCE_MS) != 0;
+}
+
+static void *serve(void *unused) {
+  bool reader_keeps_up = true;
+  for (;;) {
+    struct epoll_event event;
+    if (epoll_wait(ready, &event, 1, -1) < 1) continue;
+    if (queued() <= HOOK_LOW_WATER)
+      reader_keeps_up = true;
+    else if (reader_keeps_up)
+      reader_keeps_up = await_reader();
+    struct source *source = event.data.ptr;
+    pthread_mutex_lock(&source->channel->lock);
+    if (source_may_be_read(source)) source_queue(source, source_take(source), false);
+    linger_unwatch_if_ended(source);
+    pthread_mutex_unlock(&source->channel->lock);
+  }
+  return unused;
+}
+
+// Starts the thread, the first time. Returns its epoll set.
+int hook_output_start(void) {
+  static bool started;
+  if (started) return ready;
+  if (ready < 0 && (ready = epoll_create1(EPOLL_CLOEXEC)) < 0) return -errno;
+  if (pump.hook_queue_short < 0 && (pump.hook_queue_short = eventfd(0, EFD_NONBLOCK | EFD_CLOEXEC)) < 0) return -errno;
+  int error = pthread_create(&(pthread_t){0}, NULL, serve, NULL);
+  started = !error;
+  return error ? -error : ready;
+}

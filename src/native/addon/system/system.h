@@ -1,0 +1,68 @@
+// Thin bindings of system calls, and what the whole addon shares. A binding that fails returns a negative errno.
+// src/system/bindings/ has their types.
+#pragma once
+#define _GNU_SOURCE
+#include <errno.h>
+#include <fcntl.h>
+#include <node_api.h>
+#include <signal.h>
+#include <stdatomic.h>
+#include <stdbool.h>
+#include <stdint.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#define COUNT(array) (sizeof(array) / sizeof *(array))
+
+struct call {
+  napi_env env;
+  napi_value arguments[8];
+};
+
+struct bytes {
+  char *start;
+  size_t size;
+};
+
+struct binding {
+  const char *name;
+  napi_value (*function)(struct call *);
+};
+
+// Each ends with an empty entry.
+extern const struct binding descriptor_bindings[], environment_bindings[], inspect_bindings[], keeper_bindings[],
+    lock_bindings[], memory_bindings[], process_bindings[], signal_bindings[], socket_bindings[], terminal_bindings[];
+
+// values.c
+double number_argument(struct call *call, int index);
+int int_argument(struct call *call, int index);
+int64_t long_argument(struct call *call, int index);
+struct bytes bytes_argument(struct call *call, int index);
+napi_value number(struct call *call, double value);
+napi_value numbers(struct call *call, size_t count, const double *values);
+napi_value number_or_errno(struct call *call, double value);
+
+// background.c
+int news_open(void);
+void news_raise(void);
+void news_clear(void);
+int64_t now_ms(void);
+
+// The start of a block from malloc that several threads hold. The last to release it frees it.
+struct shared {
+  atomic_int other_holders;
+};
+
+static inline void shared_retain(struct shared *block) { block->other_holders++; }
+
+static inline void shared_release(struct shared *block) {
+  if (block->other_holders-- == 0) free(block);
+}
+
+// Unlike sigfillset, this includes signal 34 under musl.
+static inline sigset_t all_signals(void) {
+  sigset_t all;
+  memset(&all, 0xff, sizeof all);
+  return all;
+}
