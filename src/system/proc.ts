@@ -79,13 +79,17 @@ export function childrenOf(pid: number): readonly number[] | undefined {
   return hasOwnProc() ? (listedChildren(pid, pid) ?? childrenInTable(pid)) : undefined;
 }
 
-/** These processes, with all their descendants. It reads no more of the process table than that. */
-export function withDescendants(roots: readonly number[]): readonly number[] {
+/** These processes, with the descendants of those that `isOpened` picks. It reads no more of the process table than that. */
+export function withDescendants(
+  roots: readonly number[],
+  isOpened: (pid: number) => boolean = () => true,
+): readonly number[] {
   if (roots.length === 0 || !hasOwnProc()) return [];
   // Some kernels are built without these lists.
   if (!listedChildren(process.pid, process.pid)) return treesOf(({ pid }) => roots.includes(pid)).map(({ pid }) => pid);
   const found = new Set(roots);
   for (const pid of found) {
+    if (!isOpened(pid)) continue;
     const threads = attempt(() => readdirSync(`/proc/${pid}/task`)) ?? [];
     for (const thread of threads) for (const child of listedChildren(pid, thread) ?? []) found.add(child);
   }

@@ -23,6 +23,11 @@ export type Conventions = {
   readonly keepsStdinOpen: boolean;
   /** A signal that a run sends to its parent reaches the supervisor. */
   readonly forwardsParentSignals: boolean;
+  /**
+   * What becomes of the processes that a run leaves behind. `awaited` ones are asked to end, and the next run waits for
+   * them. `draining` ones are asked too, but after a clean exit hold up no run. `daemons` go on until the container stops.
+   */
+  readonly leftovers: 'awaited' | 'draining' | 'daemons';
   /** How long a replacement must last to count as good, unless `readyAfter` or `readyCmd` says. */
   readonly replacementMustLastMs: number;
 };
@@ -39,6 +44,7 @@ export const OWN_CONVENTIONS: Conventions = {
   failureMakesUnready: false,
   keepsStdinOpen: false,
   forwardsParentSignals: false,
+  leftovers: 'awaited',
   replacementMustLastMs: 1000,
 };
 
@@ -55,5 +61,6 @@ export const SUPERVISORD_CONVENTIONS: Conventions = {
   failureMakesUnready: true,
   keepsStdinOpen: true,
   forwardsParentSignals: true,
+  leftovers: 'daemons',
   replacementMustLastMs: 1000,
 };

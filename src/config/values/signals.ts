@@ -19,6 +19,8 @@ export const SIGCHLD = 17;
 export const SIGCONT = 18;
 export const SIGSTOP = 19;
 export const SIGTSTP = 20;
+export const SIGURG = 23;
+export const SIGWINCH = 28;
 export const SIGRTMIN = 34;
 export const SIGRTMAX = 64;
 
