@@ -26,6 +26,7 @@ import { openBackend } from './backend.ts';
 import { tagOf } from './beside.ts';
 import type * as ClientServices from './client-services.lazy.ts';
 import type { Context } from '../cli/context.ts';
+import { EnvFiles } from './env-files.ts';
 import { watcherKeeper } from './watchers.ts';
 import { measurer } from './measure.ts';
 import { openExtension } from './open-extension.ts';
@@ -75,7 +76,8 @@ export async function assemble(
   const { subject, logger, terminationFile } = reporting;
   const warn = logger.warnOnce;
   const streams = planStreams(needsOutput(invocation), plan.isPool);
-  const { processes, output } = openBackend(context, invocation, streams, logger);
+  const envFiles = new EnvFiles(invocation.machine, logger.log);
+  const { processes, output } = openBackend(context, invocation, streams, logger, envFiles.read);
   onOutput(output);
   const sensors = openSensors(launch.environment, () => archive.tmpfsBytes());
   checkMachine(subject, sensors, warn);

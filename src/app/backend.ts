@@ -6,6 +6,7 @@ import type { Streams } from '../output/streams.ts';
 import type * as MinimumLimits from '../process/minimum-limits.ts';
 import { NativeProcesses } from '../process/native-processes.ts';
 import type * as PortableProcessesModule from '../process/portable/portable-processes.lazy.ts';
+import type { ReadEnvFiles } from '../process/spawn/command.ts';
 import { line } from '../report/log-lines.ts';
 import type { Output } from '../runtime/output-port.ts';
 import type { Processes } from '../runtime/ports.ts';
@@ -24,6 +25,7 @@ export function openBackend(
   { plan }: Invocation,
   streams: Streams,
   logger: Logger,
+  readEnvFiles: ReadEnvFiles,
 ): Backend {
   const warn = logger.warnOnce;
   const { environment } = launch;
@@ -38,6 +40,7 @@ export function openBackend(
         addon,
         plan,
         environment,
+        readEnvFiles,
         libraryDirectory: library.directory,
         warn,
         onOrphanReaped,
@@ -62,5 +65,8 @@ export function openBackend(
   const { PortableOutput } = require('../output/portable-output.lazy.ts') as typeof PortableOutputModule;
   const { PortableProcesses } =
     require('../process/portable/portable-processes.lazy.ts') as typeof PortableProcessesModule;
-  return { output: new PortableOutput(streams, warn), processes: new PortableProcesses(environment, streams) };
+  return {
+    output: new PortableOutput(streams, warn),
+    processes: new PortableProcesses(environment, streams, readEnvFiles),
+  };
 }

@@ -4,6 +4,7 @@ import type * as Os from 'node:os';
 import { dirname, resolve } from 'node:path';
 import type * as Glob from 'glob';
 import type { Machine } from '../config/plan/machine.ts';
+import type * as EnvFileReader from '../config/sources/env-file.lazy.ts';
 import { cgroupCpuQuota } from '../system/cgroup.ts';
 import { attempt, causeOf } from '../system/errors.ts';
 import { readStart } from '../system/files.ts';
@@ -40,6 +41,9 @@ export function thisMachine(environment: readonly Bytes[]): Machine {
       } catch (error) {
         return causeOf(error);
       }
+    },
+    readEnvFile(path: string): ReturnType<Machine['readEnvFile']> {
+      return (require('../config/sources/env-file.lazy.ts') as typeof EnvFileReader).readEnvFile(path, this);
     },
     isFile: (path) => statOf(fromStart(path))?.isFile() === true,
     isDirectory: (path) => statOf(fromStart(path))?.isDirectory() === true,

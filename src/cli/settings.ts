@@ -22,6 +22,7 @@ export interface PlanReading {
 export interface Invocation extends Resolved, PlanReading {
   readonly flags: Flags;
   readonly command: Command;
+  readonly machine: Machine;
   readonly bareShellOnTerminal: boolean;
   /** Reads the file as it is now, with the same flags and variables, from the directory that runagain started in. */
   readonly readAgain: () => PlanReading;
@@ -83,6 +84,7 @@ function invocationOf(
     plan,
     flags,
     command,
+    machine: inputs.machine,
     findings,
     bareShellOnTerminal,
     readAgain: () => readAgain(plan, inputs),

@@ -4,9 +4,10 @@ import type { ConfigFile, Finish, readConfigFile } from './sources/config-file.l
 import type { Machine } from './plan/machine.ts';
 import { OPTIONS, type OptionKey } from './options/options.ts';
 import { warnOfOtherInits } from './sources/other-inits.ts';
-import type { Plan } from './plan/plan.ts';
+import type { Plan, Program } from './plan/plan.ts';
 import { plainProgram } from './plan/program.ts';
-import type { Findings, RawText } from './values/raw-setting.ts';
+import { entriesOfFiles, lookupIn, readEnvFiles } from './plan/run-variables.ts';
+import { Findings, type RawText } from './values/raw-setting.ts';
 import { adaptDefaults, type Circumstances, findContradictions, findUnusedSettings } from './options/reconcile.ts';
 import { DEFAULTS, type Layer, type Resolved, resolve } from './options/resolve.ts';
 import type { Overrides } from './sources/supervisord/main-section.ts';
@@ -58,11 +59,23 @@ const ONLY_FOR_PROGRAMS = [
   'schedule',
 ] as const;
 
-function withoutKeys(keys: readonly OptionKey[], { settings, origins }: Resolved): Resolved {
+function withoutKeys(keys: readonly OptionKey[], { settings, origins, templates }: Resolved): Resolved {
   return {
+    templates,
     settings: { ...settings, ...Object.fromEntries(keys.map((key) => [key, DEFAULTS.settings[key]])) },
     origins: Object.fromEntries(Object.entries(origins).filter(([key]) => !keys.some((each) => each === key))),
   };
+}
+
+/** The env files come first, since the top of the config file may use their variables. */
+function resolveWithFile(file: ConfigFile, stronger: readonly Layer[], machine: Machine, findings: Findings): Resolved {
+  if (!file.fillIn) return resolve([file.layer, ...stronger], findings);
+  // Whatever is wrong with them is reported when they are read in earnest.
+  const unreported = new Findings();
+  const layers = [file.layer, ...stronger].map(({ envFile }) => ({ envFile }));
+  const envFiles = readEnvFiles(resolve(layers, unreported), null, machine, unreported);
+  const lookup = lookupIn(entriesOfFiles(envFiles), (name) => machine.variable(name));
+  return resolve([file.fillIn(lookup), ...stronger], findings);
 }
 
 export function readPlan(inputs: PlanInputs, findings: Findings): Plan {
@@ -77,7 +90,7 @@ export function readPlan(inputs: PlanInputs, findings: Findings): Plan {
   const file: ConfigFile = config
     ? inputs.readConfigFile(config, inputs.overrides ?? null, machine, findings)
     : { layer: {} };
-  const given = resolve([file.layer, variables.values, flags.layer], findings);
+  const given = resolveWithFile(file, [variables.values, flags.layer], machine, findings);
   const added = flags.moreCleanCodes.flatMap((raw) => OPTIONS.cleanExitCodes.type.read(raw, findings) ?? []);
   const finish: Finish = (resolved) => {
     const adapted = adaptDefaults(resolved, circumstances);
@@ -87,12 +100,15 @@ export function readPlan(inputs: PlanInputs, findings: Findings): Plan {
     return { ...resolved, settings, origins };
   };
   const countCpus = (): number => machine.countCpus();
+  // A YAML file's programs have read theirs already, to fill in their variables.
+  const withEnvFiles = (program: Program): Program =>
+    program.envFiles.length > 0 ? program : { ...program, envFiles: readEnvFiles(program, null, machine, findings) };
 
   const ofFile = (read: NonNullable<ConfigFile['programs']>): Supervised => {
     const inherited = file.withDefaults?.(given) ?? given;
     const { programs: listed, supervisord } = read(inherited, finish, { isPool: true, countCpus });
     const configPath = config?.text ?? '';
-    const programs = completePrograms(listed, inherited, configPath, machine, findings);
+    const programs = completePrograms(listed.map(withEnvFiles), inherited, configPath, machine, findings);
     const staysWhenIdle = supervisord?.isStandIn === true;
     return { ...finish(inherited), isPool: true, programs, configPath, staysWhenIdle, supervisord };
   };
@@ -111,7 +127,7 @@ export function readPlan(inputs: PlanInputs, findings: Findings): Plan {
       { arguments: command, variables: [], directory: null },
       { isPool, countCpus },
     );
-    const completed = completePrograms([main], resolved, 'COMMAND', machine, findings);
+    const completed = completePrograms([withEnvFiles(main)], resolved, 'COMMAND', machine, findings);
     // `check` needs no command to say what the settings would do with one.
     const programs = command.length > 0 || inputs.isCheck ? completed : [];
     return { ...resolved, isPool, programs, configPath: null, staysWhenIdle: false, supervisord: null };

@@ -14,7 +14,7 @@ import { type Addon, checked } from '../system/addon.ts';
 import { Refusal } from '../system/errors.ts';
 import type { Bytes } from '../system/launch.ts';
 import { isTerminal } from '../system/stdio.ts';
-import { type Commands, commandsOf, type User } from './spawn/command.ts';
+import { type Commands, commandsOf, type ReadEnvFiles, type User } from './spawn/command.ts';
 import { IncomingSignals } from './incoming-signals.ts';
 import type * as KeeperModule from './keepers/keeper.ts';
 import type * as KeepersModule from './keepers/keepers.ts';
@@ -31,6 +31,7 @@ export interface NativeSetup {
   /** As at the start. Its programs are only checked, since a reload brings others. */
   readonly plan: Plan;
   readonly environment: readonly Bytes[];
+  readonly readEnvFiles: ReadEnvFiles;
   readonly libraryDirectory: string;
   readonly warn: Warn;
   readonly onOrphanReaped: (pid: number) => void;
@@ -130,8 +131,13 @@ export class NativeProcesses implements Processes {
   };
 
   #commandsOf(program: Program, instance: number): Commands {
-    const { environment, plan } = this.#setup;
-    return commandsOf(program, instance, { environment, isPool: plan.isPool, user: this.#userOf(program) });
+    const { environment, readEnvFiles, plan } = this.#setup;
+    return commandsOf(program, instance, {
+      environment,
+      readEnvFiles,
+      isPool: plan.isPool,
+      user: this.#userOf(program),
+    });
   }
 
   /** Looked up once, so that a later change to /etc/passwd cannot fail a start. */

@@ -46,7 +46,6 @@ test.each(
     CRLF: CLEAN.replaceAll('\n', '\r\n'),
     'UTF-16': utf16(`\ufeff${CLEAN.replaceAll('\n', '\r\n')}`),
     'big-endian UTF-16': utf16(`\ufeff${CLEAN}`).swap16(),
-    'UTF-16 with no mark': utf16(CLEAN),
     comments: `# top\n${CLEAN.replaceAll('\n', ' # why\n')}`,
     'a leading and a closing ---': `---\n${CLEAN}---\n`,
     'kebab-case keys': CLEAN.replace(/([a-z])([A-Z])/g, (_, a, b) => `${a}-${b.toLowerCase()}`),
@@ -64,6 +63,13 @@ test.each(
   }),
 )('a file with %s gives the same settings', (_form, file) => {
   expect(read({ file })).toEqual(EXPECTED);
+});
+
+test('UTF-16 with no byte-order mark is named as the cause', () => {
+  for (const file of [utf16(CLEAN), utf16(`# é\n${CLEAN}`).swap16()])
+    expect(read({ file }).problems).toEqual([
+      expect.stringMatching(/UTF-16 with no byte-order mark.*Save it as UTF-8/),
+    ]);
 });
 
 test.each(

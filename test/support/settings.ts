@@ -7,6 +7,7 @@ import type { Settings } from '../../src/config/options/options.ts';
 import type { Plan, Program } from '../../src/config/plan/plan.ts';
 import { Findings } from '../../src/config/values/raw-setting.ts';
 import { readConfigFile } from '../../src/config/sources/config-file.lazy.ts';
+import { readEnvFile } from '../../src/config/sources/env-file.lazy.ts';
 import { readPlan } from '../../src/config/read-plan.ts';
 
 interface Given {
@@ -43,7 +44,14 @@ export function planOf({
     command: words.slice(words.length - flags.commandLength).map(toBytes),
     variables: new Map(Object.entries(variables)),
     circumstances: { bareShellOnTerminal: false, logsToTerminal: false },
-    machine: { ...real, readFile, ...machine },
+    machine: {
+      ...real,
+      readFile,
+      readEnvFile(this: Machine, path: string) {
+        return readEnvFile(path, this);
+      },
+      ...machine,
+    },
     readConfigFile,
     isCheck: false,
     overrides:

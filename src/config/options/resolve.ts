@@ -1,7 +1,7 @@
 import { OWN_CONVENTIONS } from './conventions.ts';
 import { optionOf } from './names.ts';
 import { OPTION_KEYS, type OptionKey, type Settings } from './options.ts';
-import type { Findings, RawSetting } from '../values/raw-setting.ts';
+import { type Findings, type RawSetting, templateOf } from '../values/raw-setting.ts';
 
 export type Layer = Partial<Record<OptionKey, RawSetting>>;
 
@@ -11,7 +11,7 @@ export type Origins = Partial<Record<OptionKey, string>>;
 export interface Resolved {
   readonly settings: Settings;
   readonly origins: Origins;
-  /** What to show for a value that must not be shown: the `%(ENV_X)s` that it came from. */
+  /** What to show for a value that must not be shown: the `${X}` or `%(ENV_X)s` that it came from. */
   readonly templates?: Partial<Record<OptionKey, string>>;
 }
 
@@ -22,6 +22,7 @@ export const DEFAULTS: Resolved = { settings: { ...initials, ...OWN_CONVENTIONS 
 export function resolve(layers: readonly Layer[], findings: Findings, base: Resolved = DEFAULTS): Resolved {
   const settings: Record<string, unknown> = { ...base.settings };
   const origins: Origins = { ...base.origins };
+  const templates = { ...base.templates };
   for (const key of OPTION_KEYS) {
     for (const layer of layers) {
       const raw = layer[key];
@@ -29,7 +30,8 @@ export function resolve(layers: readonly Layer[], findings: Findings, base: Reso
       if (!raw || value === undefined) continue;
       settings[key] = value;
       origins[key] = raw.where;
+      templates[key] = templateOf(raw);
     }
   }
-  return { settings: settings as Settings, origins };
+  return { settings: settings as Settings, origins, templates };
 }

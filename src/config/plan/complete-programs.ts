@@ -4,6 +4,7 @@ import { heartbeatFileOf, mostInstancesOf, RUN_MARK, sharedHeartbeat } from './i
 import { MOST_INSTANCES } from '../values/limits.ts';
 import type { Machine } from './machine.ts';
 import type { Program } from './plan.ts';
+import { variablesOf } from './run-variables.ts';
 import { BadValue, type Findings } from '../values/raw-setting.ts';
 import { findProgramContradictions } from '../options/reconcile.ts';
 import type { Resolved } from '../options/resolve.ts';
@@ -58,11 +59,9 @@ function checkHeartbeat(program: Program, earlier: readonly Program[], findings:
 
 /** A schedule with no zone of its own is in that of the TZ which its runs get. */
 function withZone(program: Program, machine: Machine, findings: Findings): Program {
-  const { settings, origins, recipe } = program;
+  const { settings, origins } = program;
   if (settings.schedule === null) return program;
-  const variable = (name: string): string | undefined =>
-    recipe.variables.findLast((entry) => entry.startsWith(`${name}=`))?.slice(name.length + 1) ??
-    machine.variable(name);
+  const variable = variablesOf(program, (name) => machine.variable(name));
   const [tz, cronTz] = [variable('TZ'), variable('CRON_TZ')];
   if (settings.schedule.zone === null && cronTz && cronTz !== tz) {
     const fix = 'Set TZ, or start the schedule with CRON_TZ=ZONE';

@@ -7,7 +7,7 @@ import * as processes from './supervisord/processes.ts';
 
 export type { LogTargets, LogTarget } from './supervisord/plan.ts';
 
-const INSTANCE_MARK = '$(RUNAGAIN_INSTANCE)';
+export const INSTANCE_MARK = '$(RUNAGAIN_INSTANCE)';
 export const RUN_MARK = '$(RUNAGAIN_RUN)';
 
 function filler({ replacesMarks }: Program, instance: number, run: number | null): (text: string) => string {
@@ -71,10 +71,12 @@ export function logFilesOf({ section }: Program, instance: number): LogTargets {
   return { stdout: logTargetOf(section, instance, 'stdout'), stderr: logTargetOf(section, instance, 'stderr') };
 }
 
-/** Takes out of a message a user, a path or a command name that came from `%(ENV_X)s`. */
-export function conceal({ section }: Program, message: string): string {
-  if (!section || section.secrets.length === 0) return message;
-  const shown = new Map(section.secrets);
+/** Takes out of a message a user, a path or a command name that came from `${X}` or `%(ENV_X)s`. */
+export function conceal({ section, filledTexts, settings, templates }: Program, message: string): string {
+  const shown = new Map([...(section?.secrets ?? []), ...filledTexts]);
+  const { user } = settings;
+  if (user && templates?.user) for (const text of [user, ...user.split(':')]) shown.set(text, templates.user);
+  if (shown.size === 0) return message;
   const texts = [...shown.keys()].toSorted((one, other) => other.length - one.length);
   const choices = texts.map((text) => text.replace(/\W/g, '\\$&')).join('|');
   return message.replace(new RegExp(`(?<!\\w)(?:${choices})(?!\\w)`, 'g'), (text) => shown.get(text) ?? '');

@@ -25,6 +25,13 @@ export interface WrittenKey {
   readonly text: string;
 }
 
+export interface EnvFile {
+  /** A relative one is inside the directory that runagain started in. */
+  readonly path: string;
+  /** Its `NAME=value` entries when the settings were read. They are never shown. */
+  readonly variables: readonly string[];
+}
+
 export interface Dependency {
   readonly program: string;
   readonly condition: 'ready' | 'completed';
@@ -60,6 +67,9 @@ export interface Program extends Resolved {
   readonly startRefusal: string | null;
   /** The first instance's. Only a `section` makes the others' differ. */
   readonly recipe: Recipe;
+  readonly envFiles: readonly EnvFile[];
+  /** Texts that variables have gone into and that a message may repeat, each with what to show in its place. */
+  readonly filledTexts: readonly (readonly [real: string, shown: string])[];
   /** `$(RUNAGAIN_INSTANCE)` and `$(RUNAGAIN_RUN)` are replaced, as they are in pool mode. */
   readonly replacesMarks: boolean;
   /** Set for a program from a supervisord file. */

@@ -43,6 +43,8 @@ export function plainProgram(name: string, resolved: Resolved, recipe: Recipe, s
     listener: null,
     startRefusal: null,
     recipe,
+    envFiles: [],
+    filledTexts: [],
     replacesMarks: sizing.isPool,
     section: null,
     details: [],

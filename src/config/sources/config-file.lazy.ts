@@ -5,9 +5,11 @@ import { readDocument } from './yaml/document.ts';
 import { LARGEST_FILE } from '../values/limits.ts';
 import type { Machine } from '../plan/machine.ts';
 import type { Sizing } from '../plan/program.ts';
+import type { Lookup } from '../plan/run-variables.ts';
+import { withFilledOptions } from './yaml/fill-in.ts';
 import { readPrograms } from './yaml/programs.ts';
 import type { Findings, RawText } from '../values/raw-setting.ts';
-import { type Layer, type Resolved, resolve } from '../options/resolve.ts';
+import type { Layer, Resolved } from '../options/resolve.ts';
 import { isSupervisordFile } from '../plan/supervisord/ini.ts';
 import type { Overrides } from './supervisord/main-section.ts';
 import { readSupervisordFile, type SupervisordFile } from './supervisord/read.ts';
@@ -19,6 +21,8 @@ type ReadPrograms = (inherited: Resolved, finish: Finish, sizing: Sizing) => Sup
 
 export interface ConfigFile {
   readonly layer: Layer;
+  /** Gives the layer with its variables filled in. */
+  readonly fillIn?: (lookup: Lookup) => Layer;
   /** Undefined if the file only has settings. */
   readonly programs?: ReadPrograms;
   readonly withDefaults?: Finish;
@@ -53,10 +57,11 @@ export function readConfigFile(
     return { layer: {}, withDefaults: withSupervisordDefaults, programs: withDependenciesChecked(read, findings) };
   }
   const { layer, programs } = readDocument(path, text, findings);
-  if (!programs) return { layer };
+  const fillIn = (lookup: Lookup): Layer => withFilledOptions(layer, lookup, findings);
+  if (!programs) return { layer, fillIn };
   const read: ReadPrograms = (inherited, finish, sizing) => ({
-    programs: readPrograms(programs, (own) => finish(resolve([own], findings, inherited)), sizing, findings),
+    programs: readPrograms(programs, { inherited, finish, sizing, machine, findings }),
     supervisord: null,
   });
-  return { layer, programs: withDependenciesChecked(read, findings) };
+  return { layer, fillIn, programs: withDependenciesChecked(read, findings) };
 }

@@ -6,6 +6,8 @@ export interface RawText {
   readonly text: string;
   /** As written, where YAML's `null` or `~` left `text` empty. */
   readonly source?: string;
+  /** As written, where variables have been filled in. It is shown in place of `text`. */
+  readonly template?: string;
 }
 
 export interface RawList {
@@ -122,4 +124,10 @@ export function fold(word: string): string {
 
 export function isBlank(raw: RawSetting): boolean {
   return 'text' in raw && unquote(raw.text) === '';
+}
+
+/** What to show in place of a value that variables have gone into. A URL's credentials and query are left out. */
+export function templateOf(raw: RawSetting): string | undefined {
+  if (!('text' in raw) || raw.template === undefined) return undefined;
+  return withoutUserInfo(raw.template.trim()).replace(/(?<=:\/\/[^?\s]*)\?\S*/g, '');
 }

@@ -43,7 +43,7 @@ export function scalar<T>(syntax: Syntax<T>): ValueType<T> {
         return findings.problem(raw.where, `found ${'items' in raw ? 'a list' : 'a map'}. ${fix}`);
       }
       const text = syntax.verbatim ? raw.text : unquote(raw.text);
-      const subject = (): string => (syntax.isSecret ? 'the value' : quote(text));
+      const subject = (): string => (syntax.isSecret ? 'the value' : quote(raw.template ?? text));
       try {
         if (!syntax.verbatim && text.length > LONGEST_VALUE) throw new BadValue('is too long. Shorten it');
         const value = syntax.parse(text);

@@ -1,6 +1,6 @@
 // The syntax of --wait-for. A URL may hold a password, so nothing of one is shown but its scheme, host and port.
 import { parseWholeNumber } from './quantities.ts';
-import { BadValue, type Findings, isBlank, quote, type RawSetting, unquote } from './raw-setting.ts';
+import { BadValue, type Findings, isBlank, quote, type RawSetting, templateOf, unquote } from './raw-setting.ts';
 import type { ValueType } from './value-type.ts';
 
 /** What a server must answer, once it has accepted a connection. */
@@ -139,12 +139,14 @@ function shown(text: string): string {
   return /[@=]|:\/|:.*[^\d\]:]/s.test(text) ? 'the value' : quote(text);
 }
 
-function readOne(text: string, where: string, findings: Findings): WaitTarget | undefined {
+function readOne(text: string, raw: RawSetting, findings: Findings): WaitTarget | undefined {
+  const template = templateOf(raw);
   try {
-    return parseTarget(text);
+    const target = parseTarget(text);
+    return { ...target, name: template ?? target.name };
   } catch (error) {
     if (!(error instanceof BadValue)) throw error;
-    return findings.problem(where, `${shown(text)} ${error.message}`);
+    return findings.problem(raw.where, `${template === undefined ? shown(text) : quote(template)} ${error.message}`);
   }
 }
 
@@ -154,9 +156,9 @@ function read(raw: RawSetting, findings: Findings): readonly (WaitTarget | undef
   if ('entries' in raw) return [findings.problem(raw.where, 'found a map. Write HOST:PORT with no space in it')];
   if (raw.text.length > LONGEST_TEXT) return [findings.problem(raw.where, 'the value is too long. Shorten it')];
   return (isBlank(raw) ? [] : split(unquote(raw.text))).map((texts) => {
-    const anyOf = texts.map((text) => readOne(text, raw.where, findings));
+    const anyOf = texts.map((text) => readOne(text, raw, findings));
     if (!anyOf.every((target) => target !== undefined)) return undefined;
-    return anyOf.length === 1 ? anyOf[0] : { name: anyOf.map(({ name }) => name).join(';'), anyOf };
+    return anyOf.length === 1 ? anyOf[0] : { name: templateOf(raw) ?? anyOf.map(({ name }) => name).join(';'), anyOf };
   });
 }
 

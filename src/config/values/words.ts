@@ -11,29 +11,56 @@ export interface Word {
   readonly unquoted: string;
 }
 
-const PART = /([ \t\r\n]+)|'([^']*)'|"((?:[^"\\]+(?=["\\])|\\[^])*)"|\\([^])|([^ \t\r\n'"\\]+)/y;
-const ESCAPE_IN_QUOTES: Readonly<Record<Dialect, RegExp>> = { shell: /\\(?:\n|(["\\$`]))/g, python: /\\(["\\])/g };
+/** Gives the value of `$NAME`, or of a text that starts with `${`. */
+export type Fill = (reference: string) => string;
 
-/** Throws a BadValue. */
-export function splitWords(command: string, dialect: Dialect): readonly Word[] {
+const PART =
+  /([ \t\r\n]+)|'([^']*)'|"((?:[^"\\]+(?=["\\])|\\[^])*)"|\\([^])|([^ \t\r\n'"\\$]+|\$[$(]?[^ \t\r\n'"\\$]*)/y;
+const VARIABLE = /\$(?:[A-Za-z_]\w*|\{[^}]*\}?)/y;
+const IN_DOUBLE_QUOTES: Readonly<Record<Dialect, RegExp>> = {
+  shell: /\\(?:\n|(["\\$`]))|(\$\$)|(\$(?:[A-Za-z_]\w*|\{[^}]*\}?))/g,
+  python: /\\(["\\])()()/g,
+};
+
+function matchAt(pattern: RegExp, text: string, at: number): readonly (string | undefined)[] {
+  pattern.lastIndex = at;
+  return pattern.exec(text) ?? [];
+}
+
+/**
+ * With `fill`, variables outside single quotes are filled in. A value is never split, and an unquoted one that is empty
+ * makes no word. Throws a BadValue.
+ */
+export function splitWords(command: string, dialect: Dialect, fill?: Fill): readonly Word[] {
   const words: Word[] = [];
   let isInWord = false;
-  for (let at = 0; at < command.length; ) {
-    PART.lastIndex = at;
-    const [part, space, single, double, escaped, plain] = PART.exec(command) ?? [];
+  const add = (text: string, unquoted: string): void => {
+    const start = isInWord ? words.pop() : undefined;
+    words.push({ text: (start?.text ?? '') + text, unquoted: (start?.unquoted ?? '') + unquoted });
+    isInWord = true;
+  };
+  const inQuotes = (_found: string, escaped?: string, plain?: string, reference?: string): string =>
+    reference ? (fill?.(reference) ?? reference) : escaped || plain || '';
+  for (let at = 0, afterVariable = -1; at < command.length; ) {
+    const [reference] = fill ? matchAt(VARIABLE, command, at) : [];
+    if (fill && reference) {
+      const value = fill(reference);
+      if (value !== '') add(value, '_');
+      afterVariable = at += reference.length;
+      continue;
+    }
+    const [part, space, single, double, escaped, plain] = matchAt(PART, command, at);
     if (part === undefined) {
       throw new BadValue(command[at] === '\\' ? 'ends in a backslash. Remove it' : 'has an unclosed quote. Close it');
     }
-    if (dialect === 'shell' && !isInWord && part.startsWith('#')) {
+    if (dialect === 'shell' && !isInWord && at !== afterVariable && part.startsWith('#')) {
       at = command.includes('\n', at) ? command.indexOf('\n', at) : command.length;
       continue;
     }
     at += part.length;
     if (dialect === 'shell' && escaped === '\n') continue;
-    const start = isInWord && space === undefined ? words.pop() : undefined;
-    const text = single ?? double?.replace(ESCAPE_IN_QUOTES[dialect], '$1') ?? escaped ?? plain;
-    isInWord = text !== undefined;
-    if (isInWord) words.push({ text: (start?.text ?? '') + text, unquoted: (start?.unquoted ?? '') + (plain ?? '_') });
+    if (space !== undefined) isInWord = false;
+    else add(single ?? double?.replace(IN_DOUBLE_QUOTES[dialect], inQuotes) ?? escaped ?? plain ?? '', plain ?? '_');
   }
   return words;
 }

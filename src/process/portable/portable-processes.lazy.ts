@@ -12,7 +12,7 @@ import type {
   ShellListener,
 } from '../../runtime/ports.ts';
 import type { Bytes } from '../../system/launch.ts';
-import { commandsOf } from '../spawn/command.ts';
+import { commandsOf, type ReadEnvFiles } from '../spawn/command.ts';
 import { PortableInstance } from './portable-instance.ts';
 
 const EXIT_CANNOT_START = 126;
@@ -35,10 +35,12 @@ const CAUGHT: readonly NodeJS.Signals[] = [
 export class PortableProcesses implements Processes {
   readonly #environment: readonly Bytes[];
   readonly #streams: Streams;
+  readonly #readEnvFiles: ReadEnvFiles;
   readonly #pending: number[] = [];
   #send: Send | null = null;
 
-  constructor(environment: readonly Bytes[], streams: Streams) {
+  constructor(environment: readonly Bytes[], streams: Streams, readEnvFiles: ReadEnvFiles) {
+    this.#readEnvFiles = readEnvFiles;
     this.#environment = environment;
     this.#streams = streams;
     for (const name of CAUGHT) {
@@ -66,7 +68,12 @@ export class PortableProcesses implements Processes {
   }
 
   open({ program, instance, channel, send }: InstanceSetup): InstanceProcesses {
-    const commands = commandsOf(program, instance, { environment: this.#environment, isPool: false, user: null });
+    const commands = commandsOf(program, instance, {
+      environment: this.#environment,
+      readEnvFiles: this.#readEnvFiles,
+      isPool: false,
+      user: null,
+    });
     // The two halves of this back end are always used together.
     return new PortableInstance(program.settings, commands, this.#streams, channel as PortableChannel, send);
   }

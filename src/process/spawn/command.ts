@@ -52,7 +52,8 @@ export function commandName(program: Program): string {
 const nameOf = (entry: Bytes): Bytes => entry.split('=', 1)[0] ?? '';
 
 export function withoutVariables(environment: readonly Bytes[], names: readonly string[]): readonly Bytes[] {
-  return environment.filter((entry) => !names.includes(nameOf(entry)));
+  const unwanted = new Set(names);
+  return environment.filter((entry) => !unwanted.has(nameOf(entry)));
 }
 
 function withVariables(environment: readonly Bytes[], added: readonly Bytes[]): readonly Bytes[] {
@@ -64,35 +65,42 @@ function variablesOf({ name, home }: User, environment: readonly Bytes[]): reado
   return [`HOME=${home}`, ...stale.map((variable) => `${variable}=${name}`)].map(toBytes);
 }
 
-/** By the number of the run. Unless the command has `$(RUNAGAIN_RUN)`, every run gets the same object. */
+/** For each of a program's env files, the `NAME=value` entries that it has now. */
+export type ReadEnvFiles = (program: Program) => readonly (readonly Bytes[])[];
+
+interface Surroundings {
+  readonly environment: readonly Bytes[];
+  readonly readEnvFiles: ReadEnvFiles;
+  readonly isPool: boolean;
+  readonly user: User | null;
+}
+
+/** By the number of the run. With no `$(RUNAGAIN_RUN)` and no env file, every run gets the same object. */
 export type Commands = (run: number) => Command;
 
 export function commandsOf(
   program: Program,
   instance: number,
-  {
-    environment,
-    isPool,
-    user,
-  }: { readonly environment: readonly Bytes[]; readonly isPool: boolean; readonly user: User | null },
+  { environment, readEnvFiles, isPool, user }: Surroundings,
 ): Commands {
   const ofRun = (run: number): Command => {
     const { arguments: words, variables, directory } = commandOf(program, instance, run);
+    const own = [...readEnvFiles(program), variables];
     const layers = [
       user && program.settings.userLogsIn ? variablesOf(user, environment) : [],
-      variables,
+      ...own,
       isPool ? [toBytes(`RUNAGAIN_PROGRAM=${program.name}`), `RUNAGAIN_INSTANCE=${instance}`] : [],
     ];
     return {
       arguments: words,
       environment: layers.reduce(withVariables, environment),
-      hasOwnPath: valueOf(variables, 'PATH') !== undefined,
+      hasOwnPath: own.some((entries) => valueOf(entries, 'PATH') !== undefined),
       directory,
       umask: program.umask,
       user,
     };
   };
-  if (differsByRun(program)) return ofRun;
+  if (differsByRun(program) || program.envFiles.length > 0) return ofRun;
   const first = ofRun(1);
   return () => first;
 }

@@ -107,13 +107,6 @@ test.each<[string, RegExp]>([
   expect(problems[0]).not.toContain('SECRET');
 });
 
-test('a $VARIABLE that no shell will expand gets a warning, unless it is quoted', () => {
-  const warningsOf = (command: string) => planOf({ file: fileOf({ a: { command } }) }).warnings;
-  expect(['x $QUEUE', "sh -c 'x $QUEUE | y'", 'x $(RUNAGAIN_INSTANCE)'].map((text) => warningsOf(text).length)).toEqual(
-    [1, 0, 0],
-  );
-});
-
 test('a command is split as sh splits it', () => {
   const piece = fc.constantFrom(
     'a',

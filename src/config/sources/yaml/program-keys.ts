@@ -4,54 +4,35 @@ import { DEFAULT_PRIORITY } from '../../plan/plan.ts';
 import { BadValue, type Findings, type RawSetting } from '../../values/raw-setting.ts';
 import * as is from '../../values/syntaxes.ts';
 import { scalar, type ValueType } from '../../values/value-type.ts';
-import { joinWords, NO_BREAK_SPACE, splitWords } from '../../values/words.ts';
+import { entriesOf, type Lookup } from '../../plan/run-variables.ts';
+import { toBytes, toText } from '../../values/bytes.ts';
+import { type ReadCommand, readCommand } from './command.ts';
+import { fillIn } from './fill-in.ts';
 
-const SHELL_FORM = `command: [sh, -c, "…"]`;
 const SCALAR = { type: ['string', 'number', 'boolean'] };
 
-function wordsOfText(text: string, where: string, findings: Findings): readonly string[] {
-  const words = splitWords(text, 'shell');
-  const operator = words.map(({ unquoted }) => /\|+|&&|;|>+|^<|&$/.exec(unquoted)?.[0]).find(Boolean);
-  if (operator) {
-    throw new BadValue(`has an unquoted "${operator}", but no shell runs it. Quote that, or use sh -c: ${SHELL_FORM}`);
+/** Gives undefined only after reporting a problem. */
+function orProblem<T>(where: string, subject: string, findings: Findings, read: () => T): T | undefined {
+  try {
+    return read();
+  } catch (error) {
+    if (!(error instanceof BadValue)) throw error;
+    return findings.problem(where, `${subject} ${error.message}`);
   }
-  if (words.some(({ unquoted }) => unquoted.includes('\u00a0'))) throw new BadValue(NO_BREAK_SPACE);
-  if (/^[A-Za-z_]\w*=/.test(words[0]?.unquoted ?? '')) {
-    throw new BadValue('starts with NAME=value, but no shell runs it. Put the variable under "environment:"');
-  }
-  if (words.some(({ unquoted }) => /\$[A-Za-z_{]/.test(unquoted))) {
-    findings.warning(where, `no shell runs the command, so its $VARIABLE is passed as written. Write ${SHELL_FORM}`);
-  }
-  return words.map((word) => word.text);
 }
 
-function wordsOf(raw: RawSetting, findings: Findings): readonly string[] {
-  if ('text' in raw) return wordsOfText(raw.text, raw.where, findings);
-  const words = 'items' in raw ? raw.items.flatMap((item) => ('text' in item ? (item.source ?? item.text) : [])) : [];
-  if ('items' in raw && words.length === raw.items.length) return words;
-  throw new BadValue('has a part that YAML takes for a map or a list. Put quotes around any text with ": " in it');
+export function commandIn(lookup: Lookup): ValueType<ReadCommand> {
+  return {
+    schema: {
+      anyOf: [
+        { type: 'string', minLength: 1 },
+        { type: 'array', minItems: 1, items: SCALAR },
+      ],
+    },
+    print: ({ shown }) => shown,
+    read: (raw, findings) => orProblem(raw.where, 'the command', findings, () => readCommand(raw, lookup)),
+  };
 }
-
-const command: ValueType<readonly string[]> = {
-  schema: {
-    anyOf: [
-      { type: 'string', minLength: 1 },
-      { type: 'array', minItems: 1, items: SCALAR },
-    ],
-  },
-  print: joinWords,
-  read(raw: RawSetting, findings: Findings): readonly string[] | undefined {
-    try {
-      const words = wordsOf(raw, findings);
-      if (!words[0]) throw new BadValue('is empty. Name a program');
-      if (words.some((word) => word.includes('\0'))) throw new BadValue('has a NUL character. Remove it');
-      return words;
-    } catch (error) {
-      if (!(error instanceof BadValue)) throw error;
-      return findings.problem(raw.where, `the command ${error.message}`);
-    }
-  },
-};
 
 function variablesOf(raw: RawSetting): readonly { readonly where: string; readonly entry: string }[] {
   if ('text' in raw) return [{ where: raw.where, entry: '' }];
@@ -65,35 +46,49 @@ function variablesOf(raw: RawSetting): readonly { readonly where: string; readon
 
 const nameOf = (entry: string): string => entry.slice(0, entry.indexOf('='));
 
-const environment: ValueType<readonly string[]> = {
-  schema: {
-    type: ['object', 'array'],
-    additionalProperties: { type: [...SCALAR.type, 'null'] },
-    items: { type: 'string', pattern: '=' },
-  },
-  print: (entries) => entries.map(nameOf).join(', '),
-  read(raw: RawSetting, findings: Findings): readonly string[] | undefined {
-    const problemsBefore = findings.problemCount;
-    const variables = variablesOf(raw);
-    const names = new Set<string>();
-    for (const { where, entry } of variables) {
-      if (!/^[^\s=]+=/.test(entry) || entry.includes('\0')) {
-        findings.problem(where, 'this is not a variable with one value. Write each as "NAME: value", with the space');
-      } else if (names.has(nameOf(entry))) findings.problem(where, `${nameOf(entry)} is set twice. Remove one`);
-      names.add(nameOf(entry));
-    }
-    return findings.problemCount === problemsBefore ? variables.map(({ entry }) => entry) : undefined;
-  },
-};
+/** Its entries are latin1 strings, one character a byte. A value may use the variables that come before it. */
+export function environmentIn(lookup: Lookup): ValueType<readonly string[]> {
+  return {
+    schema: {
+      type: ['object', 'array'],
+      additionalProperties: { type: [...SCALAR.type, 'null'] },
+      items: { type: 'string', pattern: '=' },
+    },
+    print: (entries) => toText(entries.map(nameOf).join(', ')),
+    read(raw: RawSetting, findings: Findings): readonly string[] | undefined {
+      const problemsBefore = findings.problemCount;
+      const values = new Map<string, string>();
+      const known: Lookup = (name) => values.get(name) ?? lookup(name);
+      for (const { where, entry } of variablesOf(raw)) {
+        const name = nameOf(entry);
+        if (!/^[^\s=]+=/.test(entry) || entry.includes('\0')) {
+          findings.problem(where, 'this is not a variable with one value. Write each as "NAME: value", with the space');
+        } else if (values.has(toBytes(name))) {
+          findings.problem(where, `${name} is set twice. Remove one`);
+        } else {
+          const value = orProblem(where, name, findings, () => fillIn(toBytes(entry.slice(name.length + 1)), known));
+          values.set(toBytes(name), value ?? '');
+        }
+      }
+      return findings.problemCount === problemsBefore ? entriesOf(values) : undefined;
+    },
+  };
+}
+
+const NO_VARIABLES: Lookup = () => undefined;
 
 export const PROGRAM_KEYS = {
   command: {
-    type: command,
+    type: commandIn(NO_VARIABLES),
     defaultText: 'required',
-    help: 'What to run: a list of words, or text that is split as a shell would split it. No shell runs',
+    help: 'What to run: a list of words, or text that is split as a shell would split it, with `$NAME` filled in. No shell runs',
   },
   directory: { type: scalar(is.path), defaultText: "runagain's own", help: 'The working directory' },
-  environment: { type: environment, defaultText: 'none', help: "Variables to set, on top of runagain's own" },
+  environment: {
+    type: environmentIn(NO_VARIABLES),
+    defaultText: 'none',
+    help: "Variables to set, on top of runagain's own",
+  },
   priority: {
     type: scalar(is.integer),
     defaultText: String(DEFAULT_PRIORITY),
