@@ -22,6 +22,7 @@ import type { TerminationFile } from '../runtime/store-port.ts';
 import { openState } from '../store/open.ts';
 import { hasFreeDescriptors } from '../system/connection-limit.ts';
 import { heapKeeper } from '../system/heap.ts';
+import { announceWorkers } from './announce-workers.ts';
 import { openBackend } from './backend.ts';
 import { tagOf } from './beside.ts';
 import type * as ClientServices from './client-services.lazy.ts';
@@ -166,6 +167,7 @@ export async function assemble(
   }
   process.on('uncaughtException', loop.fail);
   processes.listen(loop.receive);
+  announceWorkers(plan, typeof addon === 'string' ? null : processes, logger.log);
   if (launch.earlySignal !== null) loop.receive({ type: 'signal', signal: launch.earlySignal });
   // supervisord remembers no stopped program.
   loop.send({ type: 'begin', rememberedSuccess, pauses: plan.supervisord?.isStandIn ? [] : opened.pauses });

@@ -3,6 +3,7 @@ import { existsSync } from 'node:fs';
 import { mostInstancesOf } from '../config/plan/instance-command.ts';
 import { flagOf } from '../config/options/names.ts';
 import type { Plan } from '../config/plan/plan.ts';
+import { looksUpNames } from '../config/plan/servers.ts';
 import type { ControlCommand } from '../core/control.ts';
 import { HOOK_KEYS } from '../core/instance/hooks.ts';
 import { allOf, type Pool } from '../core/pool/state.ts';
@@ -38,7 +39,8 @@ function mostWanted({ programs, settings }: Plan): Counts {
 export function checkMachine({ plan, commandNames }: Subject, sensors: Sensors, warn: Warn): void {
   checkMemoryWatches(plan);
   checkShell(plan);
-  const shortage = plan.isPool && sensors.shortageFor(plan, mostWanted(plan), new Map());
+  const needsMore = plan.isPool || plan.programs.some(looksUpNames);
+  const shortage = needsMore && sensors.shortageFor(plan, mostWanted(plan), new Map());
   if (shortage) throw new Refusal(shortage);
   for (const name of commandNames) warnIfSu(name, warn);
 }

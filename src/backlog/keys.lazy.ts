@@ -1,14 +1,15 @@
 // The Redis keys of a program's backlog, for `check` and status. It loads no client.
-import { commandOf } from '../config/plan/instance-command.ts';
 import type { Program } from '../config/plan/plan.ts';
+import { variablesOf as variablesOfRuns } from '../config/plan/run-variables.ts';
 import { type Bytes, toText, valueOf } from '../system/launch.ts';
 import type { Variable } from './kinds/kind.ts';
-import { scriptOf } from './script.ts';
+import { type Script, scriptOf } from './script.ts';
 
 /** Reads the environment that the program's instances get. */
 export function variablesOf(program: Program, environment: readonly Bytes[]): Variable {
+  const ofRuns = variablesOfRuns(program, (name) => valueOf(environment, name));
   return (name) => {
-    const value = valueOf(commandOf(program, 0, null).variables, name) ?? valueOf(environment, name);
+    const value = ofRuns(name);
     return value === undefined ? undefined : toText(value);
   };
 }
@@ -16,9 +17,13 @@ export function variablesOf(program: Program, environment: readonly Bytes[]): Va
 const printable = (key: string): string =>
   key.replace(/\p{Cc}/gu, (control) => `\\x${control.charCodeAt(0).toString(16).padStart(2, '0')}`);
 
-export function keysOf(program: Program, environment: readonly Bytes[]): readonly string[] {
+export function scriptFor(program: Program, environment: readonly Bytes[]): Script | null {
   const { backlog, backlogPrefix } = program.settings;
-  return backlog === null
-    ? []
-    : scriptOf(backlog, backlogPrefix, variablesOf(program, environment)).keys.map(printable);
+  const ofWorker = backlog?.kind === program.worker?.name ? program.worker?.keyPrefixes : null;
+  const prefixes = backlogPrefix === null ? (ofWorker ?? null) : [backlogPrefix];
+  return backlog && scriptOf(backlog, prefixes, variablesOf(program, environment));
+}
+
+export function keysOf(program: Program, environment: readonly Bytes[]): readonly string[] {
+  return scriptFor(program, environment)?.keys.map(printable) ?? [];
 }

@@ -1,11 +1,18 @@
 // --backlog: runs the script of a kind of queue at each interval.
 import { printDuration } from '../config/values/quantities.ts';
-import { Connection, faultOf, serverOf } from './connection.ts';
+import { redisServerOf } from '../config/values/redis-url.ts';
+import { Connection, faultOf } from './connection.ts';
+import { type Evaluate, prepare } from './evaluate.ts';
 import type { Variable } from './kinds/kind.ts';
 import type { Readings, Watch } from './readings.ts';
 import type { Script } from './script.ts';
 
 const ANSWER_WITHIN_MS = 3000;
+// Redis decodes about 100 kB in a millisecond, so this keeps readings near 0.5% of its time.
+const BYTES_PER_MS_OF_PAUSE = 500;
+// A slow answer may be the network's fault, or our own, so it counts for much less than bytes do.
+const PAUSE_PER_MS_OF_ANSWER = 2;
+const LONGEST_ADDED_PAUSE_MS = 60_000;
 
 export interface RedisSource {
   readonly url: string;
@@ -14,21 +21,35 @@ export interface RedisSource {
   readonly variable: Variable;
 }
 
+/** The interval, unless the reading was large or slow. */
+export function pauseAfter(intervalMs: number, bytesRead: number, answerMs: number): number {
+  const earned = Math.max(bytesRead / BYTES_PER_MS_OF_PAUSE, answerMs * PAUSE_PER_MS_OF_ANSWER);
+  return Math.max(intervalMs, Math.min(earned, LONGEST_ADDED_PAUSE_MS));
+}
+
+const now = (): number => Number(process.hrtime.bigint() / 1_000_000n);
+
 export function watchRedis({ url, script, intervalMs, variable }: RedisSource, readings: Readings): Watch {
-  const server = serverOf(url);
+  const server = redisServerOf(url);
   const { lua, keys, queues } = script;
   let connection: Connection | undefined;
+  let evaluate: Evaluate | undefined;
+  /** When the script of this reading was sent. Null until it has been. */
+  let sentAt: number | null = null;
   let timer = setTimeout(readOnce, 0);
   let isStopped = false;
 
-  async function ask(): Promise<number> {
-    if (!connection?.isOpen) {
+  async function ask(): Promise<readonly [backlog: number, bytesRead: number]> {
+    if (!connection?.isOpen || !evaluate) {
       connection = new Connection(server, variable);
       await connection.open(server);
+      evaluate = await prepare(connection, lua);
     }
-    const answer = await connection.call('EVAL', [lua, keys.length, ...keys, Date.now(), ...queues]);
-    if (typeof answer !== 'number' || !(answer >= 0)) throw new Error('its answer is not a count');
-    return answer;
+    sentAt = now();
+    const answer = await evaluate(keys, [Date.now(), ...queues]);
+    const [backlog, bytesRead]: readonly unknown[] = Array.isArray(answer) ? answer : [];
+    if (typeof backlog !== 'number' || !(backlog >= 0)) throw new Error('its answer is not a count');
+    return [backlog, Number(bytesRead)];
   }
 
   function fail(error: unknown): void {
@@ -43,22 +64,23 @@ export function watchRedis({ url, script, intervalMs, variable }: RedisSource, r
     else timer.refresh();
   }
 
-  function finish(report: () => void): void {
+  function finish(bytesRead: number, report: () => void): void {
     if (isStopped) return;
     clearTimeout(timer);
-    timer = setTimeout(readOnce, intervalMs);
+    timer = setTimeout(readOnce, pauseAfter(intervalMs, bytesRead, now() - (sentAt ?? now())));
     // Outside the promise, so that a fault in the core is reported like any other.
     process.nextTick(() => isStopped || report());
   }
 
   function readOnce(): void {
     timer = setTimeout(onSilence, ANSWER_WITHIN_MS);
+    sentAt = null;
     ask().then(
-      (backlog) => finish(() => readings.read(backlog)),
+      ([backlog, bytesRead]) => finish(bytesRead, () => readings.read(backlog)),
       (error: unknown) => {
         connection?.close();
         connection = undefined;
-        finish(() => fail(error));
+        finish(0, () => fail(error));
       },
     );
   }

@@ -2,10 +2,9 @@
 import type { Program } from '../config/plan/plan.ts';
 import type { Bytes } from '../system/launch.ts';
 import { type RunShell, watchCommand } from './command.ts';
-import { variablesOf } from './keys.lazy.ts';
+import { scriptFor, variablesOf } from './keys.lazy.ts';
 import { type ReadingPorts, Readings, type Watch } from './readings.ts';
 import type * as RedisModule from './redis.ts';
-import { scriptOf } from './script.ts';
 
 const REDIS_INTERVAL_MS = 500;
 const COMMAND_INTERVAL_MS = 5000;
@@ -20,14 +19,14 @@ export interface BacklogPorts extends ReadingPorts {
 
 /** Calls no port before it returns, nor after `stop`. */
 export function watchBacklog(program: Program, ports: BacklogPorts): Watch {
-  const { backlog, backlogCmd, backlogUrl, backlogPrefix, backlogInterval } = program.settings;
+  const { backlogCmd, backlogUrl, backlogInterval } = program.settings;
   const readings = new Readings(ports);
   const usualMs = backlogCmd === null ? REDIS_INTERVAL_MS : COMMAND_INTERVAL_MS;
   const intervalMs = Math.min(backlogInterval ?? usualMs, LONGEST_INTERVAL_MS);
   if (backlogCmd !== null) return watchCommand(backlogCmd, intervalMs, ports.runShell, readings);
-  if (backlog === null) throw new Error(`the program ${program.name} has no backlog to watch`);
+  const script = scriptFor(program, ports.environment);
+  if (script === null) throw new Error(`the program ${program.name} has no backlog to watch`);
   const { watchRedis } = require('./redis.ts') as typeof RedisModule;
   const variable = variablesOf(program, ports.environment);
-  const script = scriptOf(backlog, backlogPrefix, variable);
   return watchRedis({ url: backlogUrl, script, intervalMs, variable }, readings);
 }

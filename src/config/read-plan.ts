@@ -13,6 +13,7 @@ import { DEFAULTS, type Layer, type Resolved, resolve } from './options/resolve.
 import type { Overrides } from './sources/supervisord/main-section.ts';
 import { signal } from './values/syntaxes.ts';
 import { scalar } from './values/value-type.ts';
+import { withWorker } from './workers/defaults.ts';
 import { readVariables } from './sources/variables.ts';
 
 /** What the command line says. */
@@ -103,12 +104,13 @@ export function readPlan(inputs: PlanInputs, findings: Findings): Plan {
   // A YAML file's programs have read theirs already, to fill in their variables.
   const withEnvFiles = (program: Program): Program =>
     program.envFiles.length > 0 ? program : { ...program, envFiles: readEnvFiles(program, null, machine, findings) };
+  const withSurroundings = (program: Program): Program => withWorker(withEnvFiles(program), machine, findings);
 
   const ofFile = (read: NonNullable<ConfigFile['programs']>): Supervised => {
     const inherited = file.withDefaults?.(given) ?? given;
     const { programs: listed, supervisord } = read(inherited, finish, { isPool: true, countCpus });
     const configPath = config?.text ?? '';
-    const programs = completePrograms(listed.map(withEnvFiles), inherited, configPath, machine, findings);
+    const programs = completePrograms(listed.map(withSurroundings), inherited, configPath, machine, findings);
     const staysWhenIdle = supervisord?.isStandIn === true;
     return { ...finish(inherited), isPool: true, programs, configPath, staysWhenIdle, supervisord };
   };
@@ -118,16 +120,13 @@ export function readPlan(inputs: PlanInputs, findings: Findings): Plan {
       : [];
     // `docker run -it IMAGE bash` must not wait for the image's RUNAGAIN_SCHEDULE.
     if (circumstances.bareShellOnTerminal && !flags.layer.schedule) dropped.push('schedule');
-    const resolved = finish(dropped.length > 0 ? withoutKeys(dropped, given) : given);
+    const own = finish(dropped.length > 0 ? withoutKeys(dropped, given) : given);
+    const recipe = { arguments: command, variables: [], directory: null };
+    const main = withSurroundings(plainProgram('main', own, recipe, { isPool: false, countCpus }));
+    const resolved = { ...own, settings: main.settings, origins: main.origins };
     // A backlog with no range only reports, and one instance is all that --min-ready can ask for: neither makes a pool.
     const isPool = resolved.settings.instances !== null || resolved.settings.overlap;
-    const main = plainProgram(
-      'main',
-      resolved,
-      { arguments: command, variables: [], directory: null },
-      { isPool, countCpus },
-    );
-    const completed = completePrograms([withEnvFiles(main)], resolved, 'COMMAND', machine, findings);
+    const completed = completePrograms([{ ...main, replacesMarks: isPool }], resolved, 'COMMAND', machine, findings);
     // `check` needs no command to say what the settings would do with one.
     const programs = command.length > 0 || inputs.isCheck ? completed : [];
     return { ...resolved, isPool, programs, configPath: null, staysWhenIdle: false, supervisord: null };

@@ -1,7 +1,6 @@
 // Asks one --wait-for server whether it is usable, in its own protocol.
 import type * as Http from 'node:http';
 import { connect, isIP, type Socket } from 'node:net';
-import { unescape } from 'node:querystring';
 import type * as Tls from 'node:tls';
 import type { WaitServer } from '../config/values/wait-target.ts';
 import { trustOf } from '../system/authorities.ts';
@@ -20,7 +19,8 @@ function open({ address, usesTls, question }: WaitServer, environment: readonly 
   if (!usesTls) return connect(options);
   const servername = 'host' in address && !isIP(address.host) ? address.host : undefined;
   const variable = (name: string): string => toText(valueOf(environment, name) ?? '');
-  const secureContext = question.protocol === 'redis' && question.login !== '' ? trustOf(variable) : undefined;
+  const secureContext =
+    question.protocol === 'redis' && question.credentials.length > 0 ? trustOf(variable) : undefined;
   return (require('node:tls') as typeof Tls).connect({
     ...options,
     servername,
@@ -29,14 +29,8 @@ function open({ address, usesTls, question }: WaitServer, environment: readonly 
   });
 }
 
-/** `PASSWORD` alone and `:PASSWORD` both mean the default user. */
-function authCommand(login: string): readonly string[] {
-  const [, user, password = ''] = /^(?:([^:]*):)?(.*)$/s.exec(login) ?? [];
-  return ['AUTH', ...(user ? [user] : []), password].map((word) => unescape(word));
-}
-
-function askRedis(socket: Socket, login: string, answer: Answer): void {
-  const commands = login === '' ? [['PING']] : [authCommand(login), ['PING']];
+function askRedis(socket: Socket, credentials: readonly string[], answer: Answer): void {
+  const commands = credentials.length === 0 ? [['PING']] : [['AUTH', ...credentials], ['PING']];
   const bulk = (word: string): string => `$${Buffer.byteLength(word)}\r\n${word}\r\n`;
   socket.write(commands.map((words) => `*${words.length}\r\n${words.map(bulk).join('')}`).join(''));
   let received = '';
@@ -64,7 +58,7 @@ function ask(socket: Socket, server: WaitServer, answer: Answer): void {
     case 'none':
       return answer(true);
     case 'redis':
-      return askRedis(socket, isTrusted ? question.login : '', answer);
+      return askRedis(socket, isTrusted ? question.credentials : [], answer);
     case 'http':
       return askHttp(socket, server, question.resource, answer);
   }

@@ -2,6 +2,7 @@
 import { readdirSync } from 'node:fs';
 import { logFilesOf } from '../config/plan/instance-command.ts';
 import type { Plan, Program } from '../config/plan/plan.ts';
+import { looksUpNames } from '../config/plan/servers.ts';
 import { hasHooks } from '../core/instance/hooks.ts';
 import type { Counts } from '../runtime/ports.ts';
 import { cgroupPidsLimit } from '../system/cgroup.ts';
@@ -17,6 +18,9 @@ const SPARE_DESCRIPTORS = 24;
 const SPARE_THREADS = 3;
 // The threads that write log files, each with up to two descriptors.
 const LOG_THREADS = 5;
+
+// Node starts them all at its first lookup of a host's name, and aborts if it cannot.
+const LOOKUP_THREADS = 4;
 
 const totalOf = (counts: Counts): number => [...counts.values()].reduce((total, count) => total + count, 0);
 
@@ -39,14 +43,17 @@ export function shortageFor({ programs }: Plan, wanted: Counts, present: Counts)
       const { name, settings } = program;
       return total + ((wanted.get(name) ?? 0) * (settings.overlap ? 2 : 1) - (present.get(name) ?? 0)) * cost(program);
     }, 0);
+  const count = totalOf(wanted);
+  const who = count === 1 ? '1 instance needs' : `${count} instances need`;
   const lacking = (what: string, needed: number, limit: number, how: string): string | null =>
     needed > limit
-      ? `${totalOf(wanted)} instances need ${needed} ${what}, and the limit is ${limit}. Raise it (${how}), or run fewer`
+      ? `${who} ${needed} ${what}, and the limit is ${limit}. Raise it (${how})${count > 1 ? ', or run fewer' : ''}`
       : null;
 
   const descriptors = descriptorUse();
   const logThreads = totalOf(present) === 0 && programs.some((program) => logFileCount(program) > 0) ? LOG_THREADS : 0;
-  const processes = added(processesOf) + logThreads + (totalOf(present) > 0 ? 0 : SPARE_THREADS);
+  const ownThreads = SPARE_THREADS + (programs.some(looksUpNames) ? LOOKUP_THREADS : 0);
+  const processes = added(processesOf) + logThreads + (totalOf(present) > 0 ? 0 : ownThreads);
   const pids = cgroupPidsLimit();
   const ownProcesses = (attempt(() => readdirSync('/proc/self/task').length) ?? 0) + 2 * totalOf(present);
   return (

@@ -1,6 +1,6 @@
 // Finds out which --wait-for targets are down.
 import { existsSync } from 'node:fs';
-import type { WaitServer, WaitTarget } from '../config/values/wait-target.ts';
+import { isHostName, type WaitServer, type WaitTarget } from '../config/values/wait-target.ts';
 import type { Bytes } from '../system/launch.ts';
 import { askServer } from './ask-server.ts';
 
@@ -22,8 +22,7 @@ const answeredLate = new Set<string>();
 
 function beginAttempt(key: string, server: WaitServer, environment: readonly Bytes[]): Attempt {
   const { socket, isUp } = askServer(server, environment);
-  const { address } = server;
-  const attempt: Attempt = { isUp, isLookingUp: 'host' in address && !/^[\d.]+$|:/.test(address.host), isLate: false };
+  const attempt: Attempt = { isUp, isLookingUp: isHostName(server.address), isLate: false };
   let deadline: NodeJS.Timeout | undefined;
   const giveUpAfter = (ms: number): void => {
     clearTimeout(deadline);

@@ -50,10 +50,13 @@ for (const kind of Object.keys(FRAMEWORKS)) {
 }
 
 test("laravel: the prefix follows from the app's name", async (context) => {
-  const { app, read } = await setUp(context, 'laravel', { APP_NAME: "Zoë's Café-Bar 24.7 @ home" });
+  const { app, read } = await setUp(context, 'laravel', { APP_NAME: "Zoë's Straße Łódź Café-Bar 24.7 @ home" });
   await app.run('send', 'mail:plain');
   expect(await read(0)).toBe(1);
 });
+
+test("celery: the priority lists and routing keys of Celery's routing guide are followed", (context) =>
+  expectEachStage(context, 'celery', { ROUTED: '1' }, CELERY));
 
 test('messenger: handled entries that stay in the stream are not counted', (context) =>
   expectEachStage(context, 'messenger', { KEEP: '1' }, USUAL));

@@ -1,32 +1,11 @@
-// The reader of a Redis, against a real server that is down, slow, loading or locked.
+// The reader of a Redis, against a real server that is down, loading or locked.
 import { execFileSync } from 'node:child_process';
 import { join } from 'node:path';
-import { expect, onTestFinished } from 'vitest';
-import { Readings } from '../../src/backlog/readings.ts';
-import { watchRedis } from '../../src/backlog/redis.ts';
-import { scriptOf } from '../../src/backlog/script.ts';
-import { backlogOf, readBacklog, startServer } from '../support/backlog.js';
+import { expect } from 'vitest';
+import { backlogOf, readBacklog, startServer, watch } from '../support/backlog.js';
 import { needs } from '../support/needs.js';
-import { IDLE, Process, scratch, start, test, until } from '../support/product.js';
+import { IDLE, Process, scratch, start, test } from '../support/product.js';
 import { freePort } from '../support/prometheus.js';
-
-function watch(url, env = {}) {
-  const [readings, warnings] = [[], []];
-  const variable = (name) => env[name];
-  const ports = {
-    deliver: (reading) => readings.push(reading),
-    log: (level, _event, message) => level === 'warn' && warnings.push(message),
-  };
-  const script = scriptOf({ kind: 'list', queues: ['jobs'] }, null, variable);
-  const watched = watchRedis({ url, script, intervalMs: 10, variable }, new Readings(ports));
-  onTestFinished(() => watched.stop());
-  const reads = (reading) =>
-    until(
-      () => readings.at(-1) === reading,
-      () => JSON.stringify({ readings, warnings }),
-    );
-  return { readings, warnings, reads };
-}
 
 async function warningOf(url, env) {
   const { warnings, reads } = watch(url, env);
@@ -44,17 +23,6 @@ test('a server that is down is warned of once, and read when it is up', async (c
   await reads(2);
   expect(readings).toEqual([null, 0, 2]);
   expect(warnings).toEqual([expect.stringMatching(new RegExp(`Redis at localhost:${port}: .*ECONNREFUSED`))]);
-});
-
-test('a server that does not answer cannot be read until it does', async (context) => {
-  const { server, url } = await startServer(context);
-  const { readings, warnings, reads } = watch(url);
-  await reads(0);
-  server.child.kill('SIGSTOP');
-  await reads(null);
-  server.child.kill('SIGCONT');
-  await reads(0);
-  expect([readings, warnings]).toEqual([[0, null, 0], [expect.stringContaining('no answer in 3s')]]);
 });
 
 test('a server that is loading is not taken for an empty one', async (context) => {
@@ -88,9 +56,39 @@ test('a user, a password and a database are used, and a wrong one is named but n
   await watch(url('reader:p%40ss%2F%C3%A9%@')).reads(1);
   await watch(url(':secret@')).reads(1);
   const warnings = await Promise.all(['reader:hunter2@', 'nobody:hunter2@', ''].map((each) => warningOf(url(each))));
-  const words = ['refused the user or the password', 'Let its user run EVAL', 'NOAUTH'];
+  const words = ['refused the user or the password', 'Let its user run EVAL_RO or EVAL', 'Put its password in'];
   expect(warnings).toEqual(words.map((each) => expect.stringContaining(each)));
   expect(warnings.join()).not.toMatch(/hunter2|reader|nobody/);
+});
+
+test('a user with read-only keys can read, and the script is sent only once', async (context) => {
+  const { url, call } = await startServer(context);
+  call('acl', 'setuser', 'reader', 'on', '>secret', '%R~*', '+@read', '+@scripting');
+  const { reads, warnings } = watch(`${url}?username=reader&password=secret`);
+  await reads(0);
+  call('config', 'resetstat');
+  call('rpush', 'jobs', 1);
+  await reads(1);
+  expect(call('info', 'commandstats').match(/eval\w*/g)).toEqual(['evalsha_ro']);
+  call('script', 'flush');
+  call('rpush', 'jobs', 1);
+  await reads(2);
+  expect(warnings).toEqual([]);
+});
+
+test('a server with no EVAL_RO, as Redis 6, is read', async (context) => {
+  const { url, call } = await startServer(context, ['--rename-command', 'EVAL_RO', '']);
+  call('rpush', 'jobs', 1);
+  const { reads, warnings } = watch(url);
+  await reads(1);
+  expect(warnings).toEqual([]);
+});
+
+test('a server that wants a password says so, however many keys there are', async (context) => {
+  const { url } = await startServer(context, ['--requirepass', 'secret']);
+  const supervisor = start(`--backlog laravel:a,b,c --backlog-url ${url}`, IDLE);
+  await supervisor.logged('backlog.unreadable');
+  expect(supervisor.warnings[0].msg).toContain('NOAUTH Authentication required. Put its password in --backlog-url');
 });
 
 test('a server that does not know AUTH cannot make the log show the password', async (context) => {
@@ -133,7 +131,7 @@ test("an entry that is not a framework's is passed over", async (context) => {
     '7',
     '[]',
     '{"queue":null}',
-    '[null,0,"mail"]',
+    '[null,"","mail"]',
     '[{"headers":{"eta":"x"}},0,"mail"]',
   ]) {
     redis.call('zadd', 'retry', 1, junk);

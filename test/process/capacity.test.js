@@ -31,6 +31,17 @@ test('too few processes are refused with the number needed', async (context) => 
   ]);
 });
 
+test('the number of processes that is asked for is enough to look a name up', async (context) => {
+  needsRoot(context);
+  const runWith = (limit) =>
+    run('--restart never --backlog list:jobs --backlog-url redis://localhost:1', ['sleep', '1'], {
+      setup: `set -- prlimit --nproc=${limit} setpriv --reuid 54322 --regid 54322 --clear-groups "$@"`,
+    });
+  const [, needed] = /1 instance needs (\d+) processes/.exec((await runWith(8)).message);
+  const enough = await runWith(needed);
+  expect([enough.code, enough.warnings[0].msg]).toEqual([0, expect.stringContaining('ECONNREFUSED')]);
+});
+
 test('however few descriptors there are, a pool that does not fit is refused', async () => {
   const limits = [22, 23, 24, 25, 26, 27, 28, 29, 30];
   const results = await Promise.all(

@@ -1,20 +1,50 @@
 // What the tests of backlogs share.
 import { execFileSync } from 'node:child_process';
-import { Connection, serverOf } from '../../src/backlog/connection.ts';
+import { onTestFinished } from 'vitest';
+import { Connection } from '../../src/backlog/connection.ts';
+import { prepare } from '../../src/backlog/evaluate.ts';
+import { Readings } from '../../src/backlog/readings.ts';
+import { watchRedis } from '../../src/backlog/redis.ts';
 import { scriptOf } from '../../src/backlog/script.ts';
+import { redisServerOf } from '../../src/config/values/redis-url.ts';
 import { needs } from './needs.js';
-import { Process, scratch } from './product.js';
+import { Process, scratch, until } from './product.js';
 
-/** Reads a backlog as runagain would if its clock were `minutes` ahead. */
-export async function readBacklog({ socket }, source, { prefix = null, minutes = 0, env = {} } = {}) {
-  const [kind, names] = source.split(':');
+/** Reads a backlog as runagain would if its clock were `minutes` ahead. Gives it, and the bytes of jobs that were read. */
+export async function measureBacklog({ socket }, source, { prefix = null, minutes = 0, env = {} } = {}) {
+  const [kind, names] = source.split(/:(.*)/);
   const variable = (name) => env[name];
-  const { lua, keys, queues } = scriptOf({ kind, queues: names.split(',') }, prefix, variable);
-  const server = serverOf(`unix://${socket}`);
+  const { lua, keys, queues } = scriptOf(
+    { kind, queues: names.split(',') },
+    prefix === null ? null : [prefix],
+    variable,
+  );
+  const server = redisServerOf(`unix://${socket}`);
   const connection = new Connection(server, variable);
   await connection.open(server);
-  const words = [lua, keys.length, ...keys, Date.now() + minutes * 60_000, ...queues];
-  return connection.call('EVAL', words).finally(() => connection.close());
+  const evaluate = await prepare(connection, lua);
+  return evaluate(keys, [Date.now() + minutes * 60_000, ...queues]).finally(() => connection.close());
+}
+
+export const readBacklog = async (...given) => (await measureBacklog(...given))[0];
+
+/** Follows the list "jobs" with the product's own reader. */
+export function watch(url, env = {}) {
+  const [readings, warnings] = [[], []];
+  const variable = (name) => env[name];
+  const ports = {
+    deliver: (reading) => readings.push(reading),
+    log: (level, _event, message) => level === 'warn' && warnings.push(message),
+  };
+  const script = scriptOf({ kind: 'list', queues: ['jobs'] }, null, variable);
+  const watched = watchRedis({ url, script, intervalMs: 10, variable }, new Readings(ports));
+  onTestFinished(() => watched.stop());
+  const reads = (reading) =>
+    until(
+      () => readings.at(-1) === reading,
+      () => JSON.stringify({ readings, warnings }),
+    );
+  return { readings, warnings, reads };
 }
 
 /** A redis-server with options of the test's own. Given the same `dir` again, it is that server after a restart. */

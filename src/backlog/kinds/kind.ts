@@ -9,6 +9,10 @@ export interface Kind {
   readonly keys: (prefix: string, queue: string) => readonly string[];
   /** Keys that hold the jobs of all queues. */
   readonly sharedKeys?: (prefix: string) => readonly string[];
+  /** Whether this name is one of the keys that are read anyway for another of the queues. */
+  readonly isPartOf?: (name: string, queues: readonly string[]) => boolean;
+  /** Its script also reads keys whose names it works out. */
+  readonly readsOtherKeys?: true;
   /**
    * Defines `count`, which is given one queue's keys, and perhaps `countShared`, which is given the shared keys and the
    * count so far. Both may use what src/backlog/script.ts defines.

@@ -13,6 +13,8 @@ import { attempt } from '../../system/errors.ts';
 import { type Bytes, toText } from '../../system/launch.ts';
 import { print } from '../../system/stdio.ts';
 import { explainPlan } from '../../report/explain.ts';
+import { describeWorker } from '../../report/worker-words.ts';
+import { runSelfCheck } from './check-workers.ts';
 import type { Context } from '../context.ts';
 import { isConfigName } from '../flags.ts';
 import { answerTo } from '../help.ts';
@@ -41,7 +43,7 @@ function refuseStrayWords({ flags, command, findings }: Invocation): void {
 
 function factsOf(program: Program, environment: readonly Bytes[]): readonly string[] {
   const { schedule, backlog } = program.settings;
-  const facts: string[] = [];
+  const facts = [describeWorker(program) ?? []].flat();
   if (schedule) {
     const { nextTimes, printTime } = require('../../schedule/clock.lazy.ts') as typeof Clock;
     const times = nextTimes(schedule, Date.now(), TIMES_SHOWN).filter(Number.isFinite);
@@ -67,6 +69,7 @@ export function execute({ launch }: Context): number {
       1,
       explainPlan(plan, codes, (program) => factsOf(program, launch.environment)),
     );
+  if (isValid) for (const program of plan.programs) runSelfCheck(program, launch.environment, findings);
   // These come last, since the table is longer than a screen.
   for (const warning of findings.warnings) print(2, `runagain: warning: ${visible(warning)}\n`);
   for (const problem of findings.problems) print(2, `runagain: error: ${visible(problem)}\n`);

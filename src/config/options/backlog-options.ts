@@ -3,6 +3,7 @@ import { MOST_INSTANCES } from '../values/limits.ts';
 import { didYouMean } from '../values/nearest.ts';
 import { option, SECOND, supervisorOption } from './option.ts';
 import { BadValue, fold, quote, unquote } from '../values/raw-setting.ts';
+import { redisServerOf } from '../values/redis-url.ts';
 import * as is from '../values/syntaxes.ts';
 import { optional, orWord, scalar, type Syntax } from '../values/value-type.ts';
 
@@ -32,9 +33,10 @@ function queuesOf(list: string, kind: BacklogSource['kind']): readonly string[] 
         .map(unquote),
     ),
   ];
-  // A plain key may start with anything, as rq:queue:mail does.
+  // A plain key may start with anything, as rq:queue:mail does. And celery:5 is a priority of the queue celery.
   const withKind = queues
     .slice(1)
+    .filter((queue) => !/^celery:\d$/.test(queue))
     .find((queue) => kind !== 'list' && BACKLOG_KINDS.some((each) => queue.startsWith(`${each}:`)));
   if (withKind) throw new BadValue(`has a second kind, in ${quote(withKind)}. Write one, as in ${kind}:high,low`);
   return queues;
@@ -87,25 +89,11 @@ const redisUrl: Syntax<string> = {
   doubt: doubtOfVariable,
   parse(written: string): string {
     const text = unquote(written);
-    const [, scheme, rest = ''] = /^((?:redis|valkey)s?|unix):\/\/[^/?#]*(.*)$/i.exec(text) ?? [];
-    const variable = scheme === undefined && doubtOfVariable(text);
+    const variable = !/^\w+:\/\//.test(text) && doubtOfVariable(text);
     if (variable) throw new BadValue(variable);
-    if (scheme === undefined || text.length > LONGEST_TEXT) {
-      throw new BadValue('is not a Redis URL. Write redis://USER:PASSWORD@HOST:PORT/DB, rediss://… or unix:///PATH');
-    }
-    // A URL's parser would take the start of such a password for the host, which is shown.
-    if (/[@#]/.test(rest) || !URL.canParse(text)) {
-      throw new BadValue('is malformed. Check its port, and percent-encode any "/", "?", "#" or "@" in its password');
-    }
-    const { href, hostname, pathname } = new URL(text);
-    if (scheme.toLowerCase() === 'unix') {
-      if (hostname !== '' || pathname.length < 2) throw new BadValue('has no absolute path. Write unix:///PATH');
-    } else if (hostname === '') {
-      throw new BadValue('has no host. Write it like redis://redis:6379');
-    } else if (!/^(\/\d{0,9})?$/.test(pathname)) {
-      throw new BadValue("has a path that is not a database's number. Write it like redis://redis:6379/2");
-    }
-    return href;
+    if (text.length > LONGEST_TEXT) throw new BadValue('is too long. Shorten it');
+    redisServerOf(text);
+    return new URL(text).href;
   },
 };
 

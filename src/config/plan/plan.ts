@@ -2,6 +2,7 @@
 import type { Resolved } from '../options/resolve.ts';
 import type { ProgramSection, SupervisordPlan } from './supervisord/plan.ts';
 import type { InstanceRange } from '../values/syntaxes.ts';
+import type { Worker } from './worker.ts';
 
 export const DEFAULT_PRIORITY = 999;
 
@@ -68,6 +69,7 @@ export interface Program extends Resolved {
   /** The first instance's. Only a `section` makes the others' differ. */
   readonly recipe: Recipe;
   readonly envFiles: readonly EnvFile[];
+  readonly worker: Worker | null;
   /** Texts that variables have gone into and that a message may repeat, each with what to show in its place. */
   readonly filledTexts: readonly (readonly [real: string, shown: string])[];
   /** `$(RUNAGAIN_INSTANCE)` and `$(RUNAGAIN_RUN)` are replaced, as they are in pool mode. */

@@ -44,6 +44,7 @@ export function plainProgram(name: string, resolved: Resolved, recipe: Recipe, s
     startRefusal: null,
     recipe,
     envFiles: [],
+    worker: null,
     filledTexts: [],
     replacesMarks: sizing.isPool,
     section: null,

@@ -1,14 +1,15 @@
 // The syntax of --wait-for. A URL may hold a password, so nothing of one is shown but its scheme, host and port.
 import { parseWholeNumber } from './quantities.ts';
 import { BadValue, type Findings, isBlank, quote, type RawSetting, templateOf, unquote } from './raw-setting.ts';
+import { credentialsOf } from './redis-url.ts';
 import type { ValueType } from './value-type.ts';
 
 /** What a server must answer, once it has accepted a connection. */
 export type Question =
   | { readonly protocol: 'none' }
   | { readonly protocol: 'http'; readonly resource: string }
-  /** `login` is the URL's `USER:PASSWORD`. A Redis tells only those who have logged in that it is loading. */
-  | { readonly protocol: 'redis'; readonly login: string };
+  /** `credentials` are the arguments of AUTH. A Redis tells only those who have logged in that it is loading. */
+  | { readonly protocol: 'redis'; readonly credentials: readonly string[] };
 
 export interface WaitServer {
   readonly name: string;
@@ -22,6 +23,10 @@ export type WaitTarget =
   | WaitServer
   | { readonly name: string; readonly path: string }
   | { readonly name: string; readonly anyOf: readonly WaitTarget[] };
+
+/** Whether connecting to it takes a lookup. */
+export const isHostName = (address: WaitServer['address']): boolean =>
+  'host' in address && !/^[\d.]+$|:/.test(address.host);
 
 const SENTINEL_PORT = 26379;
 const USUAL_PORTS: ReadonlyMap<string, number> = new Map(
@@ -70,11 +75,11 @@ function placeOf(text: string, scheme: string | null): Pick<WaitServer, 'name' |
 
 function questionFor(scheme: string, login: string, rest: string): Question {
   // The password in a Sentinel's URL is its master's.
-  if (scheme.includes('sentinel')) return { protocol: 'redis', login: '' };
-  if (/^(redis|valkey)s?(\+|$)/.test(scheme)) return { protocol: 'redis', login };
-  if (!/^https?$/.test(scheme)) return { protocol: 'none' };
-  const { pathname, search } = new URL(`http://host${rest}`);
-  return { protocol: 'http', resource: pathname + search };
+  if (scheme.includes('sentinel')) return { protocol: 'redis', credentials: [] };
+  const { pathname, search, searchParams } = new URL(`http://host${rest}`);
+  if (/^https?$/.test(scheme)) return { protocol: 'http', resource: pathname + search };
+  const isRedis = /^(redis|valkey)s?(\+|$)/.test(scheme);
+  return isRedis ? { protocol: 'redis', credentials: credentialsOf(login, searchParams) } : { protocol: 'none' };
 }
 
 // Not the URL class: it reads "redis://user:123/abc@host" as the host "user", which would show part of a password.

@@ -7,8 +7,10 @@ export interface RealCommand {
   readonly words: readonly string[];
   /** Its first word as it was written. */
   readonly path: string;
-  /** The words of each launcher that was seen through, outermost first. For a shell, they end with its script. */
-  readonly launchers: readonly (readonly string[])[];
+  /** The words of the launchers that were seen through, but for a shell's. Put before `path`, they run it. */
+  readonly launcher: readonly string[];
+  /** The `NAME=value` words that a shell's script has before the command. Null if no shell was seen through. */
+  readonly assignments: readonly string[] | null;
 }
 
 const baseName = (path: string): string => path.slice(path.lastIndexOf('/') + 1);
@@ -58,8 +60,9 @@ function wordsOfScript(script: string): readonly Word[] {
   }
 }
 
-/** The command of a `sh -c` whose script is one command and nothing else. Variables in it are left as written. */
-function commandInShell(words: readonly string[]): readonly string[] | null {
+/** The script of a `sh -c`, if it is one command and nothing else. Variables in it are left as written. */
+function simpleScriptOf(words: readonly string[]): { assignments: string[]; command: string[] } | null {
+  if (!/^(ba|da|a|z)?sh$/.test(baseName(words[0] ?? ''))) return null;
   const at = afterFlags(words, 1, /^-[a-z]*o$/);
   const script = words[at]?.trim();
   if (script === undefined || !words.slice(1, at).some((flag) => /^-[a-z]*c[a-z]*$/.test(flag))) return null;
@@ -67,29 +70,25 @@ function commandInShell(words: readonly string[]): readonly string[] | null {
   const parts = wordsOfScript(script).filter(({ unquoted }) => !/^[12]?>&[12]$/.test(unquoted));
   const isSimple = !/(?<!\\)\n/.test(script) && !parts.some(({ unquoted }) => /[;&|<>()`]/.test(unquoted));
   const first = parts.findIndex(({ unquoted }) => !/^(\w+=|exec$)/.test(unquoted));
-  return isSimple && first >= 0 ? parts.slice(first).map(({ text }) => text) : null;
-}
-
-function launchedBy(words: readonly string[]): { launcher: readonly string[]; command: readonly string[] } | null {
-  const name = baseName(words[0] ?? '');
-  if (/^(ba|da|a|z)?sh$/.test(name)) {
-    const command = commandInShell(words);
-    return command && { launcher: words, command };
-  }
-  const at = LAUNCHERS.find(([pattern]) => pattern.test(name))?.[1](words) ?? words.length;
-  return at < words.length ? { launcher: words.slice(0, at), command: words.slice(at) } : null;
+  if (!isSimple || first < 0) return null;
+  const texts = parts.map(({ text }) => text);
+  return { assignments: texts.slice(0, first).filter((text) => text !== 'exec'), command: texts.slice(first) };
 }
 
 const MOST_LAUNCHERS = 8;
 
 /** `php -d memory_limit=1G /app/artisan migrate` is `artisan migrate`. A command with no launcher is itself. */
 export function realCommandOf(written: readonly string[]): RealCommand {
-  const launchers: (readonly string[])[] = [];
-  let words = written;
-  for (let next = launchedBy(words); next && launchers.length < MOST_LAUNCHERS; next = launchedBy(words)) {
-    launchers.push(next.launcher);
-    words = next.command;
+  const script = simpleScriptOf(written);
+  const all = script?.command ?? written;
+  let words = all;
+  for (let count = 0; count < MOST_LAUNCHERS; count++) {
+    const name = baseName(words[0] ?? '');
+    const at = LAUNCHERS.find(([pattern]) => pattern.test(name))?.[1](words) ?? words.length;
+    if (at >= words.length) break;
+    words = words.slice(at);
   }
   const [path = '', ...rest] = words;
-  return { words: [baseName(path), ...rest], path, launchers };
+  const launcher = all.slice(0, all.length - words.length);
+  return { words: [baseName(path), ...rest], path, launcher, assignments: script?.assignments ?? null };
 }

@@ -36,16 +36,14 @@ test.each([
   `sh -c "php 'artisan"`,
   'sh -c ""',
 ])('%s is not seen through', (command) => {
-  expect(realCommandOf(pythonWords(command)).launchers).toEqual([]);
+  expect(realCommandOf(pythonWords(command)).words).toEqual(pythonWords(command));
 });
 
 test('keeps the launchers and the path', () => {
-  expect(realCommandOf(['sh', '-c', 'php -n /app/artisan horizon'])).toEqual({
+  expect(realCommandOf(['sh', '-c', 'A=1 exec php -n /app/artisan horizon'])).toEqual({
     words: ['artisan', 'horizon'],
     path: '/app/artisan',
-    launchers: [
-      ['sh', '-c', 'php -n /app/artisan horizon'],
-      ['php', '-n'],
-    ],
+    launcher: ['php', '-n'],
+    assignments: ['A=1'],
   });
 });

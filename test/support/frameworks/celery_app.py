@@ -1,16 +1,21 @@
-"""Celery. test/support/frameworks.js describes the arguments. With EARLY, tasks are acknowledged as by default."""
+"""Celery. test/support/frameworks.js describes the arguments. With EARLY, tasks are acknowledged as by default.
+With ROUTED, priorities and routing keys are as in Celery's routing guide."""
 
 import os
 import sys
 import time
 
 from celery import Celery
+from kombu import Exchange, Queue
 
 app = Celery("celery_app", broker=os.environ.get("BROKER") or f"redis+socket://{os.environ['SOCKET']}")
 app.conf.broker_transport_options = {"global_keyprefix": os.environ["PREFIX"]}
 app.conf.task_acks_late = "EARLY" not in os.environ
 app.conf.worker_prefetch_multiplier = 1
 app.conf.timezone = "America/St_Johns"
+if "ROUTED" in os.environ:
+    app.conf.broker_transport_options.update(priority_steps=list(range(10)), sep=":", queue_order_strategy="priority")
+    app.conf.task_queues = [Queue(name, Exchange("tasks", "topic"), f"{name}.#") for name in ("mail", "sms")]
 
 
 @app.task(name="job", bind=True)
@@ -25,6 +30,8 @@ def job(self, kind):
 if __name__ == "__main__":
     for argument in sys.argv[2:]:
         queue, kind, delay, *_ = f"{argument}:0".split(":")
-        job.apply_async([kind], queue=queue, countdown=int(delay) or None, priority=6 if kind == "ranked" else 0)
+        route = {"routing_key": f"{queue}.send"} if "ROUTED" in os.environ else {}
+        priority = 5 if kind == "ranked" else 0
+        job.apply_async([kind], queue=queue, countdown=int(delay) or None, priority=priority, **route)
     if sys.argv[1] == "work":
         app.worker_main(["worker", "-Q", "mail", "-c", "1", "--without-mingle", "--without-gossip"])
