@@ -1,6 +1,6 @@
 import type { Context } from './cli/context.ts';
 import type * as Dispatch from './cli/commands/dispatch.lazy.ts';
-import { subcommandIn } from './cli/find-subcommand.ts';
+import { isSubcommand } from './config/subcommands.ts';
 import { supervise, superviseAsSupervisord } from './app/supervise.ts';
 import { readLaunch, showEnvironment } from './system/launch.ts';
 import type { Library } from './system/library.ts';
@@ -17,8 +17,8 @@ export async function main(library: Library): Promise<void> {
   if (typeof addon !== 'string') showEnvironment(addon, launch);
   const context: Context = { launch, library, addon, locks: typeof addon === 'string' ? pidLocks : kernelLocks(addon) };
   if (name === 'supervisord') return superviseAsSupervisord(context, programPath);
-  const subcommand = subcommandIn(launch);
-  if (!subcommand) return supervise(context);
+  const [subcommand] = launch.arguments;
+  if (!isSubcommand(subcommand)) return supervise(context);
 
   if (typeof addon !== 'string') addon.releaseSignals();
   const { execute } = require('./cli/commands/dispatch.lazy.ts') as typeof Dispatch;

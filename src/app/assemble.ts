@@ -24,7 +24,7 @@ import { hasFreeDescriptors } from '../system/connection-limit.ts';
 import { heapKeeper } from '../system/heap.ts';
 import { announceWorkers } from './announce-workers.ts';
 import { openBackend } from './backend.ts';
-import { tagOf } from './beside.ts';
+import { tagOf } from './second-supervisor.ts';
 import type * as ClientServices from './client-services.lazy.ts';
 import type { Context } from '../cli/context.ts';
 import { EnvFiles } from './env-files.ts';

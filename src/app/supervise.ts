@@ -10,18 +10,21 @@ import { whenReaderStalls } from '../runtime/delivery.ts';
 import type { Output } from '../runtime/output-port.ts';
 import type * as Supervisord from './supervisord-command.lazy.ts';
 import { assemble } from './assemble.ts';
-import { answerMistakenWord, terminationPath, withoutInheritedSettings } from './beside.ts';
+import { mistakenWordIn, terminationPath } from './second-supervisor.ts';
 import type { Context } from '../cli/context.ts';
 import { answerTo } from '../cli/help.ts';
 import { type Refusing, refuse } from './refuse.ts';
 import { type Invocation, readInvocation, readStandIn } from '../cli/settings.ts';
 
-export function supervise(given: Context): void {
-  answerMistakenWord(given.launch);
-  const context = { ...given, launch: withoutInheritedSettings(given.launch) };
+export function supervise(context: Context): void {
   const invocation = readInvocation(context.launch, false);
   const { flags, findings, plan } = invocation;
   if (flags.request) process.exit(print(1, answerTo(flags.request, false)) ? 0 : 1);
+  const mistake = mistakenWordIn(invocation, context.launch.arguments.length);
+  if (mistake !== null) {
+    print(2, `runagain: ${mistake}\n`);
+    process.exit(EXIT_OWN_FAULT);
+  }
   if (plan.programs.length === 0 && findings.problems.length === 0) {
     findings.problem('COMMAND', 'none was given. Write runagain [options] -- COMMAND [ARG...], or see runagain --help');
   }
@@ -51,6 +54,10 @@ function startOrRefuse(context: Context, invocation: Invocation, refusing: Refus
   };
   for (const warning of findings.warnings) logger.log(line('warn', 'config.ignored', warning));
   if (findings.problems.length > 0) process.exit(refuseWith('InvalidConfig', findings.problems));
+  if (plan.oneOffReason !== null) {
+    const why = `${subject.commandNames[0]} runs once, because ${plan.oneOffReason}`;
+    logger.log(line('info', 'one-off', `${why}. To have it run again, give --once=false`));
+  }
   if (context.launch.alteredByShell) {
     const what = "the npm command's shell may have dropped variables with names like a.b, and added PWD";
     logger.warnOnce('environment.altered', `${what}. The launcher that \`runagain install DIR\` writes does neither`);

@@ -5,6 +5,7 @@ import type { RawText } from '../config/values/raw-setting.ts';
 import type { CommandLine } from '../config/read-plan.ts';
 
 export interface Flags extends CommandLine {
+  readonly keysAfterSeparator: Set<OptionKey>;
   readonly configs: RawText[];
   readonly moreCleanCodes: RawText[];
   warnsOnReap: boolean;
@@ -16,7 +17,7 @@ export interface Flags extends CommandLine {
   request: 'help' | 'version' | undefined;
   /** How many of the last words are the command. */
   commandLength: number;
-  /** The options were ended by `--`, and not merely by a word that is not one. */
+  /** A `--` comes before the command. */
   hasSeparator: boolean;
 }
 
@@ -36,6 +37,7 @@ export interface Flag {
 export function noFlags(): Flags {
   return {
     layer: {},
+    keysAfterSeparator: new Set(),
     configs: [],
     moreCleanCodes: [],
     exits: [],
@@ -51,6 +53,7 @@ export function noFlags(): Flags {
 function record(flags: Flags, key: OptionKey, text: string): void {
   const raw = { where: flagOf(key), text };
   const earlier = flags.layer[key];
+  if (flags.hasSeparator) flags.keysAfterSeparator.add(key);
   const items = earlier && 'items' in earlier ? earlier.items : [];
   if (!optionOf(key).type.isList) flags.layer[key] = raw;
   // As with a variable: `--stop-on "$UNSET"` must not leave nothing that means stop.

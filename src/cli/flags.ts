@@ -15,7 +15,7 @@ interface Use {
 
 const LONGEST_CLUSTER = 256;
 
-const isOption = (word: string | undefined): word is string => /^-(?!-?$|\d*\.?\d+$)/.test(word ?? '');
+const isOption = (word: string): boolean => /^-(?!-?$|\d*\.?\d+$)/.test(word);
 
 export const isConfigName = (word: string): boolean => /\.(ya?ml|jsonc?|conf|ini|cfg)$/i.test(word);
 
@@ -68,7 +68,15 @@ export function readFlags(words: readonly string[], withExit: boolean, findings:
   const lastSeparator = words.lastIndexOf('--');
   let table: readonly Flag[] | undefined;
   let at = 0;
-  for (let word = words[at]; isOption(word) && !findings.isFull; word = words[at]) {
+  for (let word = words[at]; word !== undefined && !findings.isFull; word = words[at]) {
+    if (word === '--') {
+      at++;
+      // Options may follow the first one, which is where `docker run` puts them under ENTRYPOINT ["runagain", "--"].
+      if (flags.hasSeparator) break;
+      flags.hasSeparator = true;
+      continue;
+    }
+    if (!isOption(word)) break;
     table ??= flagTable(withExit);
     const uses = usesIn(word, table);
     const next = words[++at];
@@ -104,8 +112,7 @@ export function readFlags(words: readonly string[], withExit: boolean, findings:
       }
     }
   }
-  flags.hasSeparator = words[at] === '--';
-  flags.commandLength = words.length - at - Number(flags.hasSeparator);
+  flags.commandLength = words.length - at;
   if (flags.verbose) flags.layer.logLevel ??= { where: '-v', text: 'debug' };
   return flags;
 }

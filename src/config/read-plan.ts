@@ -2,6 +2,7 @@
 import { completePrograms } from './plan/complete-programs.ts';
 import type { ConfigFile, Finish, readConfigFile } from './sources/config-file.lazy.ts';
 import type { Machine } from './plan/machine.ts';
+import { asOneOff, type IsOwn, isRepetitionChosen, oneOffReason, withOnce } from './one-offs/settings.ts';
 import { OPTIONS, type OptionKey } from './options/options.ts';
 import { warnOfOtherInits } from './sources/other-inits.ts';
 import type { Plan, Program } from './plan/plan.ts';
@@ -9,7 +10,7 @@ import { plainProgram } from './plan/program.ts';
 import { entriesOfFiles, lookupIn, readEnvFiles } from './plan/run-variables.ts';
 import { Findings, type RawText } from './values/raw-setting.ts';
 import { adaptDefaults, type Circumstances, findContradictions, findUnusedSettings } from './options/reconcile.ts';
-import { DEFAULTS, type Layer, type Resolved, resolve } from './options/resolve.ts';
+import { type Layer, type Resolved, resolve, withDefaultsFor } from './options/resolve.ts';
 import type { Overrides } from './sources/supervisord/main-section.ts';
 import { signal } from './values/syntaxes.ts';
 import { scalar } from './values/value-type.ts';
@@ -19,6 +20,8 @@ import { readVariables } from './sources/variables.ts';
 /** What the command line says. */
 export interface CommandLine {
   readonly layer: Layer;
+  /** The options that come after the first `--`, as those do that `docker run` adds to an ENTRYPOINT. */
+  readonly keysAfterSeparator: ReadonlySet<OptionKey>;
   /** Each `--config`. The last one counts. */
   readonly configs: readonly RawText[];
   /** `-e` */
@@ -49,7 +52,7 @@ export const NO_PROGRAMS = 'the file has no programs, and no COMMAND was given. 
 
 type Supervised = Omit<Plan, 'warnsOnReap' | 'parentDeathSignal'>;
 
-// A command that takes the place of the file's programs runs now, once at a time, and with its terminal.
+// A command that takes the place of the file's programs never has these of the file, even if it is to run again.
 const ONLY_FOR_PROGRAMS = [
   'instances',
   'overlap',
@@ -60,12 +63,31 @@ const ONLY_FOR_PROGRAMS = [
   'schedule',
 ] as const;
 
-function withoutKeys(keys: readonly OptionKey[], { settings, origins, templates }: Resolved): Resolved {
-  return {
-    templates,
-    settings: { ...settings, ...Object.fromEntries(keys.map((key) => [key, DEFAULTS.settings[key]])) },
-    origins: Object.fromEntries(Object.entries(origins).filter(([key]) => !keys.some((each) => each === key))),
-  };
+/** The settings of a command from the command line, and why it runs once if nobody asked for that. */
+function settingsOfCommand(
+  { flags, command, circumstances, machine }: PlanInputs,
+  file: ConfigFile,
+  given: Resolved,
+  findings: Findings,
+): Resolved & Pick<Plan, 'oneOffReason'> {
+  const { bareShellOnTerminal } = circumstances;
+  const dropped = file.programs ? ONLY_FOR_PROGRAMS.filter((key) => given.origins[key] === file.layer[key]?.where) : [];
+  // `docker run -it IMAGE bash` must not wait for the image's RUNAGAIN_SCHEDULE.
+  if (bareShellOnTerminal && !flags.layer.schedule) dropped.push('schedule');
+  const resolved = dropped.length > 0 ? withDefaultsFor(dropped, given) : given;
+  const isFlag: IsOwn = (key) => flags.layer[key] !== undefined;
+  if (isRepetitionChosen(resolved, isFlag('restart'))) {
+    // What comes before the first `--` is the ENTRYPOINT's, if `--once` comes after it.
+    const isOwn = flags.keysAfterSeparator.has('once') ? (key: OptionKey) => flags.keysAfterSeparator.has(key) : isFlag;
+    return { ...withOnce(resolved, isOwn, findings), oneOffReason: null };
+  }
+  const reason = oneOffReason({
+    command,
+    bareShellOnTerminal,
+    replacesPrograms: file.programs !== undefined,
+    isReleaseCommand: machine.variable('RELEASE_COMMAND') === '1',
+  });
+  return { ...(reason === null ? resolved : asOneOff(resolved, isFlag)), oneOffReason: reason };
 }
 
 /** The env files come first, since the top of the config file may use their variables. */
@@ -108,19 +130,17 @@ export function readPlan(inputs: PlanInputs, findings: Findings): Plan {
 
   const ofFile = (read: NonNullable<ConfigFile['programs']>): Supervised => {
     const inherited = file.withDefaults?.(given) ?? given;
-    const { programs: listed, supervisord } = read(inherited, finish, { isPool: true, countCpus });
+    const finishProgram: Finish = (own) =>
+      finish(withOnce(own, (key) => ![undefined, inherited.origins[key]].includes(own.origins[key]), findings));
+    const { programs: listed, supervisord } = read(inherited, finishProgram, { isPool: true, countCpus });
     const configPath = config?.text ?? '';
     const programs = completePrograms(listed.map(withSurroundings), inherited, configPath, machine, findings);
     const staysWhenIdle = supervisord?.isStandIn === true;
-    return { ...finish(inherited), isPool: true, programs, configPath, staysWhenIdle, supervisord };
+    return { ...finish(inherited), isPool: true, programs, configPath, staysWhenIdle, supervisord, oneOffReason: null };
   };
   const ofCommand = (): Supervised => {
-    const dropped = file.programs
-      ? ONLY_FOR_PROGRAMS.filter((key) => given.origins[key] === file.layer[key]?.where)
-      : [];
-    // `docker run -it IMAGE bash` must not wait for the image's RUNAGAIN_SCHEDULE.
-    if (circumstances.bareShellOnTerminal && !flags.layer.schedule) dropped.push('schedule');
-    const own = finish(dropped.length > 0 ? withoutKeys(dropped, given) : given);
+    const { oneOffReason: reason, ...chosen } = settingsOfCommand(inputs, file, given, findings);
+    const own = finish(chosen);
     const recipe = { arguments: command, variables: [], directory: null };
     const main = withSurroundings(plainProgram('main', own, recipe, { isPool: false, countCpus }));
     const resolved = { ...own, settings: main.settings, origins: main.origins };
@@ -129,7 +149,15 @@ export function readPlan(inputs: PlanInputs, findings: Findings): Plan {
     const completed = completePrograms([{ ...main, replacesMarks: isPool }], resolved, 'COMMAND', machine, findings);
     // `check` needs no command to say what the settings would do with one.
     const programs = command.length > 0 || inputs.isCheck ? completed : [];
-    return { ...resolved, isPool, programs, configPath: null, staysWhenIdle: false, supervisord: null };
+    return {
+      ...resolved,
+      isPool,
+      programs,
+      configPath: null,
+      staysWhenIdle: false,
+      supervisord: null,
+      oneOffReason: reason,
+    };
   };
   // A fault in the programs must not keep `docker run IMAGE bash` from starting.
   const fromFile = file.programs && (command.length === 0 || inputs.isCheck) ? ofFile(file.programs) : undefined;

@@ -2,30 +2,29 @@
 import { isStatus } from '../store/state-file.ts';
 import type { Addon } from '../system/addon.ts';
 import { ANSWER_WITHIN_MS, Link, type Trouble } from './link.ts';
-import { type Answer, namesHere, type Peer, type SocketKind } from './sockets.ts';
+import { type Answer, namesHere, type Peer, type SocketKind, type StatusRequest } from './sockets.ts';
 
 export interface Found extends Answer {
   /** Who gave the answer. Absent if it was read from a state directory. */
   readonly source?: { readonly addon: Addon; readonly name: string; readonly owner: Peer };
 }
 
-async function read(addon: Addon, link: Link | Trouble): Promise<Found | Trouble> {
+async function read(addon: Addon, link: Link | Trouble, request: StatusRequest = 'brief'): Promise<Found | Trouble> {
   if (typeof link === 'string') return link;
+  link.send(request);
   const answer = (await link.receive(ANSWER_WITHIN_MS)) as Answer | Trouble;
   link.close();
   if (typeof answer === 'string') return answer;
   if (!isStatus(answer.status)) return 'unreachable';
-  // The first release has no instances.
-  const status = { ...answer.status, instances: answer.status.instances ?? [] };
-  return { ...answer, status, source: { addon, name: link.name, owner: link.owner } };
+  return { ...answer, source: { addon, name: link.name, owner: link.owner } };
 }
 
 /** For a name that a state directory vouches for. */
 export async function ask(addon: Addon | string, name: string): Promise<Found | Trouble> {
-  return typeof addon === 'string' ? 'unreachable' : read(addon, await Link.open(addon, name, 'brief'));
+  return typeof addon === 'string' ? 'unreachable' : read(addon, await Link.open(addon, name, 'status'));
 }
 
-/** Another socket of the supervisor that gave this answer. */
+/** A new connection to the supervisor that gave this answer. */
 export async function reopen({ source }: Found, kind: SocketKind): Promise<Link | Trouble> {
   if (!source) return 'unreachable';
   const link = await Link.open(source.addon, source.name, kind);
@@ -37,7 +36,7 @@ export async function reopen({ source }: Found, kind: SocketKind): Promise<Link 
 
 /** Adds the runs' memory and the settings, if the supervisor can give them. */
 export async function withDetail(found: Found): Promise<Found> {
-  const detailed = found.source && (await read(found.source.addon, await reopen(found, 'detail')));
+  const detailed = found.source && (await read(found.source.addon, await reopen(found, 'status'), 'detail'));
   return typeof detailed === 'object' ? detailed : found;
 }
 
@@ -53,10 +52,10 @@ const isLink = (each: Link | Trouble): each is Link => typeof each === 'object';
  */
 export async function askAllHere(addon: Addon | string): Promise<readonly (Found | Trouble)[]> {
   if (typeof addon === 'string') return [];
-  const tried = namesHere().map((name) => ({ name, link: Link.openNow(addon, name, 'brief') }));
+  const tried = namesHere().map((name) => ({ name, link: Link.openNow(addon, name, 'status') }));
   const hasInit = tried.some(({ link }) => isLink(link) && link.owner.pid === 1);
   const opened = await Promise.all(
-    tried.map(async ({ name, link }) => (link === 'silent' && !hasInit ? Link.open(addon, name, 'brief') : link)),
+    tried.map(async ({ name, link }) => (link === 'silent' && !hasInit ? Link.open(addon, name, 'status') : link)),
   );
   const links = opened.filter(isLink).sort((one, other) => rankOf(one) - rankOf(other));
   const troubles = opened.filter((each) => each === 'silent');

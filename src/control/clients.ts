@@ -1,13 +1,15 @@
 // Serves the clients of the supervisor's sockets. It is loaded when the first one comes.
 import type { Reply } from '../core/control.ts';
 import { type LogLine, line } from '../report/log-lines.ts';
+import { monotonicNow } from '../runtime/clock.ts';
 import type { Warn } from '../runtime/ports.ts';
 import type { Addon } from '../system/addon.ts';
 import { ConnectionLimit } from '../system/connection-limit.ts';
 import { Connection, LONGEST_REQUEST } from './connection.ts';
+import type { Charge } from './listener.ts';
 import { objectionTo } from './permission.ts';
 import { type ClientCommand, parseRequest, wordsOf } from './request.ts';
-import type { Answer, Peer, SocketKind } from './sockets.ts';
+import type { Answer, Peer, SocketKind, StatusRequest } from './sockets.ts';
 
 export interface Supervisor {
   readonly answer: (withMemory: boolean) => Answer;
@@ -18,6 +20,9 @@ export interface Supervisor {
   readonly log: (line: LogLine) => void;
   readonly warn: Warn;
 }
+
+/** Those who may send commands get the settings and the error lines with their `detail`. */
+type Audience = StatusRequest | 'trusted';
 
 const MOST_UNFINISHED = 16;
 // The core takes no more commands at a time than this.
@@ -46,11 +51,9 @@ export class Clients {
     this.#waiting = limit(MOST_WAITING);
   }
 
-  /** Returns what takes each client of one turn. */
-  beginTurn(kind: SocketKind): (fd: number) => void {
-    const { answer, confidences } = this.#supervisor;
-    let forAll: Buffer | undefined;
-    let withSettings: Buffer | undefined;
+  /** Returns what takes each client of one batch. */
+  beginBatch(kind: SocketKind, charge: Charge): (fd: number) => void {
+    const shared = new Map<Audience, Buffer>();
     // A flood is mostly one process, and judging it reads /proc.
     const verdicts = new Map<string, string | null>();
     const judge = (peer: Peer): string | null => {
@@ -63,11 +66,26 @@ export class Clients {
       const peer = { pid, uid };
       const connection = new Connection(this.#addon, fd, this.#forget);
       if (kind === 'control') return this.#takeSender(connection, peer, judge(peer));
-      const maySeeSettings = kind === 'detail' && judge(peer) === null;
-      if (maySeeSettings) connection.end((withSettings ??= encode({ ...answer(true), ...confidences() })));
-      else connection.end((forAll ??= encode(answer(kind === 'detail'))));
+      // A request that comes after its batch gets an answer of its own, since the batch's is out of date by then.
+      let isLate = false;
+      connection.readRequest((request) => {
+        if (request !== 'brief' && request !== 'detail') return connection.close();
+        const began = monotonicNow();
+        const audience = request === 'detail' && judge(peer) === null ? 'trusted' : request;
+        connection.end(this.#answer(audience, isLate ? new Map() : shared));
+        if (isLate) charge(began);
+      });
+      isLate = true;
       if (connection.isOpen) (judge(peer) === null ? this.#readers : this.#strangers).admit(connection);
     };
+  }
+
+  #answer(audience: Audience, known: Map<Audience, Buffer>): Buffer {
+    const { answer, confidences } = this.#supervisor;
+    const encoded =
+      known.get(audience) ?? encode({ ...answer(audience !== 'brief'), ...(audience === 'trusted' && confidences()) });
+    known.set(audience, encoded);
+    return encoded;
   }
 
   readonly #forget = (connection: Connection): void => {

@@ -13,9 +13,7 @@ function whyUnreachable({ status, source }: Found): string {
   if (status.state === 'finished') return 'no supervisor runs in this container: the last one has finished';
   if (!status.live) return NOT_ANSWERING;
   if (!source) return 'the supervisor cannot be reached from here. Commands need its native addon, and its container';
-  return status.instances.length === 0
-    ? 'the running supervisor is an older release of runagain, which takes no commands. Restart it with this one'
-    : 'the supervisor has just ended';
+  return 'the supervisor has just ended';
 }
 
 /** Goes on until the caller has had enough. */

@@ -10,10 +10,10 @@ export function openSockets(addon: Addon, tag: string, supervisor: ClientsModule
   const name = newName(tag);
   let clients: ClientsModule.Clients | undefined;
   try {
-    for (const kind of ['control', 'detail', 'brief'] as const) {
-      listen(addon, addressOf(name, kind), () => {
+    for (const kind of ['control', 'status'] as const) {
+      listen(addon, addressOf(name, kind), (charge) => {
         clients ??= new (require('./clients.ts') as typeof ClientsModule).Clients(addon, supervisor);
-        return clients.beginTurn(kind);
+        return clients.beginBatch(kind, charge);
       });
     }
     return name;

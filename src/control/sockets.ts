@@ -8,16 +8,19 @@ import { attempt } from '../system/errors.ts';
 import { containerId } from '../system/proc.ts';
 
 /**
- * What follows the supervisor's name in the name of each socket. `brief` and `detail` read nothing, and send an
- * `Answer`; `brief` is the released one, and costs least. `control` reads a command, and sends a line for each reply.
+ * What follows the supervisor's name in the name of each socket. Each reads one line. `status` reads a `StatusRequest`
+ * from anybody, and sends an `Answer`. `control` reads a command, and sends a line for each reply.
  */
-const SOCKETS = { brief: '', detail: '/detail', control: '/control' } as const;
+const SOCKETS = { status: '', control: '/control' } as const;
 export type SocketKind = keyof typeof SOCKETS;
+
+/** `detail` adds the runs' memory, which a probe should not pay for. */
+export type StatusRequest = 'brief' | 'detail';
 
 export interface Answer {
   readonly status: Status;
   readonly stateDir: string | null;
-  /** These two are only from `detail`, and only for those who may send commands. */
+  /** These two are only in the answer to `detail`, and only for those who may send commands. */
   readonly settings?: SettingsInForce;
   readonly errorLines?: ErrorLines;
 }
@@ -42,7 +45,7 @@ export function newName(tag: string): string {
   return `${prefix()}${process.pid}/${Math.random().toString(36).slice(2)}_${tag}`;
 }
 
-export const pidIn = (name: string): number => Number(name.split('/')[2]);
+const pidIn = (name: string): number => Number(name.split('/')[2]);
 export const tagIn = (name: string): string | undefined => name.split('_')[1];
 
 export function isOfThisContainer(name: string | null): boolean {

@@ -50,6 +50,8 @@ export class Metrics {
   readonly #most = new Gauge(this.#about('max_instances', 'The most instances that it may have now.', 'program'));
   readonly #skipped = new Counter(this.#about('skipped_runs_total', 'Scheduled times that got no run.', 'program'));
   readonly #firstProgram: string;
+  /** The programs that may have a counter. */
+  #counted = new Set<string>();
 
   constructor(firstProgram: string) {
     this.#firstProgram = firstProgram;
@@ -67,11 +69,14 @@ export class Metrics {
 
   onNotice(notice: Notice): void {
     if (notice.event === 'run.ended') this.#count(notice.record);
-    if (notice.event === 'schedule.skipped') this.#skipped.inc({ program: notice.program }, notice.count);
+    if (notice.event !== 'schedule.skipped') return;
+    this.#counted.add(notice.program);
+    this.#skipped.inc({ program: notice.program }, notice.count);
   }
 
   #count(record: RunRecord): void {
     const { program = this.#firstProgram, outcome, exitCode, startedAt, durationMs, cause } = record;
+    this.#counted.add(program);
     this.#runs.inc({ outcome });
     this.#programRuns.inc({ program, outcome });
     if (outcome === 'recycled' && isRecycle(cause)) this.#recycles.inc({ program, cause });
@@ -88,9 +93,9 @@ export class Metrics {
     this.#inARow.set(status.consecutiveFailures);
     this.#ready.set(Number(status.ready));
     for (const state of STATE_NAMES) this.#state.set({ state }, Number(state === status.state));
-    // A reload may have removed a program.
     for (const gauge of [this.#memory, this.#instances, this.#failed, this.#backlog, this.#wanted, this.#most])
       gauge.reset();
+    this.#forgetRemoved(status);
     for (const program of status.programs ?? []) this.#setProgram(program);
     for (const { program, detail, memoryBytes, failed } of status.instances) {
       this.#failed.inc({ program }, Number(failed === true));
@@ -101,6 +106,18 @@ export class Metrics {
     if (limit === undefined) this.#memoryLimit.remove();
     else this.#memoryLimit.set(limit);
     return this.#registry.metrics();
+  }
+
+  /** A program that a reload has removed keeps its counters only while it drains. */
+  #forgetRemoved({ programs = [], instances }: Status): void {
+    const present = new Set([...programs, ...instances].map(({ program }) => program));
+    for (const program of this.#counted) {
+      if (present.has(program)) continue;
+      for (const outcome of OUTCOMES) this.#programRuns.remove({ program, outcome });
+      for (const cause of RECYCLE_CAUSES) this.#recycles.remove({ program, cause });
+      for (const counter of [this.#oomKills, this.#skipped]) counter.remove({ program });
+    }
+    this.#counted = present;
   }
 
   #setProgram({ program, backlog, wanted, max, why, schedule }: ProgramStatus): void {

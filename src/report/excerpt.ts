@@ -123,7 +123,7 @@ function endWithError(text: string, bytes: number, measure: Measure): string {
 /** stdout and then stderr. A flood on one cannot push out the other's last words. */
 export function lastOutput(tails: Pick<Tails, 'stdout' | 'stderr'>, bytes: number, measure: Measure): string {
   const [stdout, stderr] = [printable(tails.stdout), printable(tails.stderr)];
-  const room = bytes - measure('\n');
-  const errors = endWithError(stderr, room - Math.min(measure(stdout), Math.floor(room / 3)), measure);
-  return [endWithError(stdout, room - measure(errors), measure), errors].filter(Boolean).join('\n');
+  const bytesLeft = bytes - measure('\n');
+  const errors = endWithError(stderr, bytesLeft - Math.min(measure(stdout), Math.floor(bytesLeft / 3)), measure);
+  return [endWithError(stdout, bytesLeft - measure(errors), measure), errors].filter(Boolean).join('\n');
 }

@@ -14,7 +14,7 @@ export const LONGEST_MESSAGE = 3072;
 const LONGEST_SENTENCE = 700;
 const LONGEST_COMMAND_MESSAGE = 1024;
 const RUNS_SHOWN = 5;
-const ROOM_FOR_RUNS = 900;
+const BYTES_FOR_RUNS = 900;
 
 export interface Evidence {
   /** The output of the last run, if that failed. */
@@ -41,7 +41,7 @@ function runLine(record: RunRecord): string {
 
 function latestThatFit<Shown>(state: Readonly<Pool>, show: (record: RunRecord) => Shown): readonly Shown[] {
   const shown = state.history.recentRuns.slice(-RUNS_SHOWN).map(show);
-  while (shown.length > 1 && utf8Size(JSON.stringify(shown)) > ROOM_FOR_RUNS) shown.shift();
+  while (shown.length > 1 && utf8Size(JSON.stringify(shown)) > BYTES_FOR_RUNS) shown.shift();
   return shown;
 }
 
@@ -52,14 +52,14 @@ function asText({ reason, sentence, state, commandMessage, tails }: Content): st
   text += ` Failures in a row: ${mostFailuresInARow(state)}.\n`;
   const runs = latestThatFit(state, runLine);
   if (runs.length > 0) text += `Latest runs:\n${runs.join('')}`;
-  const section = (heading: string, fit: (room: number) => string): void => {
+  const section = (heading: string, fit: (bytesLeft: number) => string): void => {
     const body = fit(LONGEST_MESSAGE - utf8Size(`${text}${heading}\n\n`));
     if (body !== '') text += `${heading}\n${body}\n`;
   };
-  section('From the command:', (room) =>
-    startOf(commandMessage, tails ? Math.min(room, LONGEST_COMMAND_MESSAGE) : room, utf8Size),
+  section('From the command:', (bytesLeft) =>
+    startOf(commandMessage, tails ? Math.min(bytesLeft, LONGEST_COMMAND_MESSAGE) : bytesLeft, utf8Size),
   );
-  section('Last output:', (room) => (tails ? lastOutput(tails, room, utf8Size) : ''));
+  section('Last output:', (bytesLeft) => (tails ? lastOutput(tails, bytesLeft, utf8Size) : ''));
   return text;
 }
 
@@ -78,13 +78,13 @@ function asJson({ reason, exitCode, name, sentence, state, commandMessage, tails
     commandMessage: '',
     output: '',
   };
-  const room = (): number => LONGEST_MESSAGE - utf8Size(`${JSON.stringify(message)}\n`);
+  const bytesLeft = (): number => LONGEST_MESSAGE - utf8Size(`${JSON.stringify(message)}\n`);
   message.commandMessage = startOf(
     commandMessage,
-    tails ? Math.min(room(), LONGEST_COMMAND_MESSAGE) : room(),
+    tails ? Math.min(bytesLeft(), LONGEST_COMMAND_MESSAGE) : bytesLeft(),
     jsonSize,
   );
-  message.output = tails ? lastOutput(tails, room(), jsonSize) : '';
+  message.output = tails ? lastOutput(tails, bytesLeft(), jsonSize) : '';
   return `${JSON.stringify(message)}\n`;
 }
 

@@ -2,8 +2,7 @@ import { readdirSync, readlinkSync } from 'node:fs';
 import { expect } from 'vitest';
 import { asUser, execAs, instancesOf, PERL_SOCKETS, startWorkers, WORKER } from '../support/control.js';
 import { needs, needsRoot } from '../support/needs.js';
-import { cli, Container, Process, RUNAGAIN, shell, start, test } from '../support/product.js';
-import { released } from '../support/released.js';
+import { Container, Process, RUNAGAIN, shell, start, test } from '../support/product.js';
 
 const [OWNER, STRANGER] = [1000, 1001];
 const refused = (why) => ({ code: 1, stdout: '', stderr: expect.stringMatching(why) });
@@ -116,24 +115,11 @@ test("another user's flood of connections keeps out neither root nor a restart, 
   const flood = await perl(
     worker,
     String.raw`fork; $kind = fork ? '/control' : '';
-    while (1) { $held[$count++ % 200] = connected($kind); print "flooding\n" if $count == 300 }`,
+    while (1) { syswrite $held[$count++ % 200] = connected($kind), "detail\n"; print "flooding\n" if $count == 300 }`,
     asUser(STRANGER),
   );
   await flood.until(() => flood.lines.length === 4);
   expect(await worker.exec('restart')).toMatchObject({ code: 0, stderr: '' });
   await worker.printed('up 2');
   expect(worker.warnings).toHaveLength(1);
-});
-
-test('the first release and this one read each other, and it is said to take no commands', async (context) => {
-  const launcher = await released(context);
-  const [old, current] = [
-    await startWorkers(1, '', { launcher }),
-    await startWorkers(2, '--instances 2 --state-dir none'),
-  ];
-  expect((await (await current.enter([launcher, 'status'])).ended).stdout).toMatch(/^State: +running: run 2/);
-  expect((await old.exec('status')).stdout).toMatch(/^State: +running: run 1/);
-  expect(await old.exec('restart')).toMatchObject(refused(/older release/));
-  await old.stop();
-  expect((await cli('status', { dir: old.dir })).stdout).toMatch(/^State: +finished: Stopped[^]*\n1 /);
 });

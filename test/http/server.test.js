@@ -4,7 +4,7 @@ import { readdirSync } from 'node:fs';
 import { connect, createServer } from 'node:net';
 import { expect, onTestFinished } from 'vitest';
 import { needs } from '../support/needs.js';
-import { IDLE, readOrEmpty, RUNAGAIN, run, start, test } from '../support/product.js';
+import { IDLE, readOrEmpty, RUNAGAIN, run, scratch, start, test } from '../support/product.js';
 
 async function listening() {
   const server = createServer().listen(0, '127.0.0.1');
@@ -163,4 +163,15 @@ test('with no descriptor left, clients wait without making it spin, and are answ
   await worker.until(() => sleeps() > before + 10);
   allow(1000);
   expect([(await probe.ended).code, (await worker.stop()).reason]).toEqual([0, 'Stopped']);
+});
+
+test('a program that a reload has removed leaves the metrics', async () => {
+  const program = (name) => `  ${name}: {command: [sh, -c, 'echo ready; exec sleep 1000']}\n`;
+  const dir = scratch({ 'c.yaml': `programs:\n${program('stays')}${program('goes')}` });
+  const { worker, get } = await serving('--config c.yaml', [], { dir });
+  expect((await get('/metrics')).body).toContain('runagain_oom_kills_total{program="goes"} 0');
+  worker.write('c.yaml', `programs:\n${program('stays')}`);
+  expect((await worker.exec('reload')).code).toBe(0);
+  const { body } = await get('/metrics');
+  expect([body.includes('"stays"'), body.includes('"goes"')]).toEqual([true, false]);
 });

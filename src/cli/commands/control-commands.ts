@@ -1,10 +1,10 @@
-// The subcommands that steer a running supervisor: the help of each, its arguments, and what it sends.
+// The subcommands that control a running supervisor: the help of each, its arguments, and what it sends.
 import { type Command, InvalidArgumentError } from 'commander';
 import { BadValue, quote } from '../../config/values/raw-setting.ts';
 import * as is from '../../config/values/syntaxes.ts';
 import type { ClientCommand } from '../../control/request.ts';
 
-export type SteeringName = 'restart' | 'pause' | 'resume' | 'stop' | 'start' | 'scale' | 'signal' | 'reload';
+export type ControlName = 'restart' | 'pause' | 'resume' | 'stop' | 'start' | 'scale' | 'signal' | 'reload';
 
 export interface Options {
   readonly wait?: boolean;
@@ -13,7 +13,7 @@ export interface Options {
   readonly dryRun?: boolean;
 }
 
-export interface Steering {
+export interface ControlSubcommand {
   readonly description: string;
   readonly examples: string;
   /** What it is doing, and what it has done. */
@@ -44,13 +44,13 @@ const anyTargets = (parser: Command): Command =>
   parser.argument('[TARGET...]', 'PROGRAM, PROGRAM:N or N; by default, every instance');
 const someTargets = (parser: Command): Command => parser.argument('<TARGET...>', 'PROGRAM, PROGRAM:N, N or all');
 
-const pauseCommand: Steering['commandOf'] = ({ args }, { timeout }) => ({
+const pauseCommand: ControlSubcommand['commandOf'] = ({ args }, { timeout }) => ({
   name: 'pause',
   targets: args,
   timeoutMs: timeout,
 });
 
-export const STEERING: Readonly<Record<SteeringName, Steering>> = {
+export const CONTROL_COMMANDS: Readonly<Record<ControlName, ControlSubcommand>> = {
   restart: {
     description:
       'Recycle runs without cutting a job short, cut a backoff short, or leave a hold. It rolls through a pool, and stops at the first replacement that fails before it is ready.',

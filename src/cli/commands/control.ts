@@ -1,4 +1,4 @@
-// Sends a steering command to the supervisor, and shows how it goes.
+// Sends a control command to the supervisor, and shows how it goes.
 import type { ClientCommand } from '../../control/request.ts';
 import { send } from '../../control/send.ts';
 import type { Reply } from '../../core/control.ts';
@@ -7,7 +7,7 @@ import { listOf } from '../../report/phrases.ts';
 import { Refusal } from '../../system/errors.ts';
 import { isTerminal, print } from '../../system/stdio.ts';
 import type { Context } from '../context.ts';
-import { type Options, STEERING, type SteeringName } from './control-commands.ts';
+import { type Options, CONTROL_COMMANDS, type ControlName } from './control-commands.ts';
 import { findSupervisor, perform, subcommand } from './subcommand.ts';
 
 type Acceptance = Reply & { readonly kind: 'accepted' };
@@ -22,12 +22,12 @@ Examples:
 const CLEAR_LINE = '\r\u001b[K';
 
 function outcome(
-  name: SteeringName,
+  name: ControlName,
   command: ClientCommand,
   { instances, notes }: Acceptance,
   isDone: boolean,
 ): string | null {
-  const verb = STEERING[name].verbs[isDone ? 1 : 0];
+  const verb = CONTROL_COMMANDS[name].verbs[isDone ? 1 : 0];
   if (command.name === 'scale')
     return `${verb}${command.program === null ? '' : ` ${command.program}`} to ${command.count}`;
   if (command.name === 'reload') return notes?.length ? (command.dryRun ? null : verb) : 'no program has changed';
@@ -44,7 +44,12 @@ function tellOf({ name }: ClientCommand, { notes = [], warnings = [], unsaved }:
   for (const warning of all) print(2, `runagain: warning: ${printable(warning)}\n`);
 }
 
-async function steer(context: Context, name: SteeringName, command: ClientCommand, waits: boolean): Promise<number> {
+async function sendAndReport(
+  context: Context,
+  name: ControlName,
+  command: ClientCommand,
+  waits: boolean,
+): Promise<number> {
   const showsProgress = waits && isTerminal(2);
   const progress = (text: string): boolean => showsProgress && print(2, CLEAR_LINE + printable(text).slice(0, 79));
   let accepted: Acceptance = { kind: 'accepted', instances: [] };
@@ -69,11 +74,11 @@ async function steer(context: Context, name: SteeringName, command: ClientComman
   return 0;
 }
 
-export function execute(context: Context, name: SteeringName): Promise<number> {
-  const { description, examples, declare, commandOf } = STEERING[name];
+export function execute(context: Context, name: ControlName): Promise<number> {
+  const { description, examples, declare, commandOf } = CONTROL_COMMANDS[name];
   const parser = declare(subcommand(name, description)).addHelpText('after', CLOSING + examples);
   return perform(parser, context, 1, () => {
     const options = parser.opts<Options>();
-    return steer(context, name, commandOf(parser, options), options.wait !== false);
+    return sendAndReport(context, name, commandOf(parser, options), options.wait !== false);
   });
 }

@@ -27,7 +27,7 @@ const restarting = {
     scalar(oneOf(['always', 'on-failure', 'never'], { no: 'never' })),
     'always',
     '`always` runs again after a clean exit and retries a failure; `on-failure` finishes on a clean exit; `never` runs once',
-    { defaultText: 'always; never for a bare shell on a terminal' },
+    { defaultText: 'always, except for a one-off' },
   ),
   cleanExitCodes: option('LIST', listOf(is.codeRange), [], 'Exit codes that are clean besides 0. `-e N` adds one'),
   restartDelay: option('D', scalar(is.duration), 0, 'Pause after a clean run'),

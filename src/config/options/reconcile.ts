@@ -14,7 +14,6 @@ export interface Circumstances {
 export function adaptDefaults({ settings, origins }: Resolved, circumstances: Circumstances): Settings {
   return {
     ...settings,
-    restart: !origins.restart && circumstances.bareShellOnTerminal ? 'never' : settings.restart,
     logFormat: !origins.logFormat && circumstances.logsToTerminal ? 'text' : settings.logFormat,
     backoff: origins.backoff ? settings.backoff : Math.min(settings.backoff, settings.backoffMax),
     backoffMax:
@@ -58,6 +57,9 @@ export function findProgramContradictions({ settings, origins }: Resolved, findi
   if (schedule) {
     const why = `a schedule cannot go with the range of instances ${range}, from ${origins.instances}`;
     findings.problemOnce(origins.schedule ?? '', `${why}. Give a fixed number, or remove the schedule`);
+  } else if (settings.restart === 'never') {
+    const why = `never cannot go with the range of instances ${range}, which starts a run whenever there are jobs`;
+    findings.problemOnce(origins.restart ?? '', `${why}. Give a fixed number, or use --once to run one copy once`);
   } else if (settings.maxRuns !== null) {
     const why = `an instance that has finished would leave the jobs of the range ${range} undone`;
     findings.problemOnce(origins.maxRuns ?? '', `${why}. Give a fixed number of instances, or set it to none`);

@@ -35,3 +35,14 @@ export function resolve(layers: readonly Layer[], findings: Findings, base: Reso
   }
   return { settings: settings as Settings, origins, templates };
 }
+
+/** Puts these settings back to their defaults. */
+export function withDefaultsFor(keys: readonly OptionKey[], { settings, origins, templates = {} }: Resolved): Resolved {
+  const without = (values: Origins): Origins =>
+    Object.fromEntries(Object.entries(values).filter(([key]) => !keys.includes(key as OptionKey)));
+  return {
+    settings: { ...settings, ...Object.fromEntries(keys.map((key) => [key, DEFAULTS.settings[key]])) },
+    origins: without(origins),
+    templates: without(templates),
+  };
+}

@@ -89,6 +89,8 @@ export interface Plan extends Resolved {
   readonly staysWhenIdle: boolean;
   /** Set if the programs are from a supervisord file. */
   readonly supervisord: SupervisordPlan | null;
+  /** Why the command runs once, if it does so without `--once`. The text goes on from "because". */
+  readonly oneOffReason: string | null;
   /** tini's `-w`. */
   readonly warnsOnReap: boolean;
   /** tini's `-p`. */

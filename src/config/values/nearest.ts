@@ -15,7 +15,7 @@ function cost(word: string, candidate: string): number {
   return typed.length > 3 && known.includes(typed) ? 1 + edits / 100 : edits;
 }
 
-function nearest(word: string, known: readonly string[]): string {
+export function nearest(word: string, known: readonly string[]): string {
   return known.reduce((best, candidate) => (cost(word, candidate) < cost(word, best) ? candidate : best));
 }
 

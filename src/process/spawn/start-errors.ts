@@ -32,8 +32,7 @@ function whyAbsent(command: Command): string {
   if (program.includes('/')) return `the file was not found. Check its path${tried(command, triedPaths(command)[0])}`;
   const meant = suggestionFor(program, SUBCOMMAND_NAMES);
   const guess = program.length > 2 && meant ? `. Did you mean runagain ${meant}?` : '';
-  const searched = tried(command, triedPaths(command).join(', ').slice(0, 300));
-  return `it was not found on PATH. Install it, or give its full path${searched}${guess}`;
+  return `it was not found on PATH. Install it, or give its full path${guess}`;
 }
 
 function whyNotFound(file: Buffer): string {

@@ -43,7 +43,7 @@ test('the status of 256 instances arrives whole, even for a slow reader when it 
   const targets = ['a', 'b', 'c', 'd', 'e', 'f'].map((letter) => `--wait-for /${letter.repeat(200)}`).join(' ');
   const pool = start(`--instances 256 --log-level warn ${targets}`, IDLE);
   await pool.until(async () => (await pool.exec('status', '--json')).stdout.split('waiting-for').length === 257);
-  const script = '$s = connected(""); select undef, undef, undef, 0.2; print <$s>';
+  const script = '$s = connected(""); syswrite $s, "brief\\n"; select undef, undef, undef, 0.2; print <$s>';
   const { stdout } = await (await pool.enter(['perl', '-e', PERL_SOCKETS + script])).ended;
   expect(stdout.length).toBeGreaterThan(300_000);
   expect(JSON.parse(stdout).status.instances).toHaveLength(256);

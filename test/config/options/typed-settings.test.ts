@@ -49,7 +49,7 @@ test.each([
   ['backlog: laravel=mail', /"laravel=mail". Write KIND:QUEUE/],
   ['backlog: laravel:a,laravel:b', /a second kind, in "laravel:b". Write one/],
   ['backlogPrefix: app:', /put it in quotes/],
-  ['backlogUrl: ${REDIS_URL}', /has a \$VARIABLE, which runagain does not replace/],
+  ['backlogUrl: ${REDIS_URL}', /needs the variable REDIS_URL/],
   ['readyCmd: [CMD, curl, -f]', /found a list.* the whole shell command, in quotes/],
   ['readyCmd: [ -f a ] && true', /put it in quotes/],
   ['readyCmd: curl -H "a: b" x', /put it in quotes/],

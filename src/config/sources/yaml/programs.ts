@@ -1,4 +1,5 @@
 // Reads `programs:` in a YAML or JSON file.
+import { withMigrationDefaults } from '../../one-offs/settings.ts';
 import { INSTANCE_MARK, RUN_MARK } from '../../plan/instance-command.ts';
 import type { Machine } from '../../plan/machine.ts';
 import { entriesOfFiles, lookupIn, readEnvFiles } from '../../plan/run-variables.ts';
@@ -92,7 +93,8 @@ function readProgram({ key: name, value }: RawEntry, reading: ProgramReading): P
   if (!fields.command) findings.problem(value.where, `the program ${name} has no command. Add "command: …"`);
 
   const own = Object.fromEntries(PROGRAM_OPTION_KEYS.flatMap((key) => (key === 'envFile' ? [] : [[key, fields[key]]])));
-  const resolved = finish(resolve([withFilledOptions(own, lookup, findings)], findings, withEnvFile));
+  const given = resolve([withFilledOptions(own, lookup, findings)], findings, withEnvFile);
+  const resolved = finish(withMigrationDefaults(given, command?.words ?? [], (key) => fields[key] !== undefined));
   const priority = read('priority', PROGRAM_KEYS.priority.type) ?? DEFAULT_PRIORITY;
   const dependsOn = read('dependsOn', PROGRAM_KEYS.dependsOn.type) ?? [];
   const filledName = command && filledNameOf(command);
