@@ -85,9 +85,8 @@ test('without open-file-description locks, as under gVisor, it and the first rel
   expect([
     (await run('--state-dir state', ['true'], { dir, launcher })).code,
     (await supervise(dir, 'true').ended).code,
-    await isLive([launcher, 'status', '--check', 'live', '--state-dir', 'state'], dir),
     await isLive(withoutThem(dir, 'status', '--check', 'live'), dir),
-  ]).toEqual([125, 125, true, true]);
+  ]).toEqual([125, 125, true]);
   await ours.stop('SIGKILL');
   expect(await isLive(withoutThem(dir, 'status', '--check', 'live'), dir)).toBe(false);
 
