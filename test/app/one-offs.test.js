@@ -18,7 +18,7 @@ for (const [line, env, code, why] of [
   ['-- --restart never ./job', {}, 3, null],
   ['-- --once ./job', { RUNAGAIN_INSTANCES: '4', RUNAGAIN_SCHEDULE: '@yearly', RUNAGAIN_HOLD: 'always' }, 3, null],
 ]) {
-  test(`runagain ${String(line)}, with ${JSON.stringify(env)}, runs one copy once`, async () => {
+  test(`${JSON.stringify([line, env])} runs one copy once`, async () => {
     const ended = await dockerRun(line, env);
     expect([ended.lines, ended.code, ended.warnings]).toEqual([['ran'], code, []]);
     expect(ended.events('one-off').map(({ msg }) => msg)).toEqual(why ? [expect.stringMatching(why)] : []);
