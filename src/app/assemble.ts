@@ -169,6 +169,9 @@ export async function assemble(
   processes.listen(loop.receive);
   announceWorkers(plan, typeof addon === 'string' ? null : processes, logger.log);
   if (launch.earlySignal !== null) loop.receive({ type: 'signal', signal: launch.earlySignal });
-  // supervisord remembers no stopped program.
-  loop.send({ type: 'begin', rememberedSuccess, pauses: plan.supervisord?.isStandIn ? [] : opened.pauses });
+  loop.send({
+    type: 'begin',
+    rememberedSuccess,
+    pauses: plan.supervisord?.remembersPauses === false ? [] : opened.pauses,
+  });
 }

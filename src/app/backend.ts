@@ -31,7 +31,7 @@ export function openBackend(
   const { environment } = launch;
   if (typeof addon !== 'string') {
     if (plan.supervisord)
-      (require('../process/minimum-limits.ts') as typeof MinimumLimits).raiseLimits(addon, plan.supervisord, warn);
+      (require('../process/minimum-limits.ts') as typeof MinimumLimits).raiseLimits(addon, plan.supervisord);
     const onOrphanReaped = (pid: number): void => {
       if (plan.warnsOnReap) logger.log(line('warn', 'orphan.reaped', `reaped the orphan ${pid}`, { pid }));
     };

@@ -135,7 +135,7 @@ export function readPlan(inputs: PlanInputs, findings: Findings): Plan {
     const { programs: listed, supervisord } = read(inherited, finishProgram, { isPool: true, countCpus });
     const configPath = config?.text ?? '';
     const programs = completePrograms(listed.map(withSurroundings), inherited, configPath, machine, findings);
-    const staysWhenIdle = supervisord?.isStandIn === true;
+    const staysWhenIdle = supervisord?.staysWhenIdle === true;
     return { ...finish(inherited), isPool: true, programs, configPath, staysWhenIdle, supervisord, oneOffReason: null };
   };
   const ofCommand = (): Supervised => {

@@ -1,6 +1,5 @@
 // supervisord's `minfds` and `minprocs`.
 import type { Plan } from '../config/plan/plan.ts';
-import type { Warn } from '../runtime/ports.ts';
 import type { Addon } from '../system/addon.ts';
 import { attempt, Refusal } from '../system/errors.ts';
 import { limitsOn } from '../system/limits.ts';
@@ -10,17 +9,14 @@ const LIMITS = [
   { key: 'minProcs', resource: 'processes', number: 6, dockerName: 'nproc' },
 ] as const;
 
-/** A limit that cannot be raised is a refusal under the name supervisord, as it is there. Otherwise it is a warning. */
-export function raiseLimits(addon: Addon, plan: NonNullable<Plan['supervisord']>, warn: Warn): void {
+/** A limit that cannot be raised is a refusal, as in supervisord. */
+export function raiseLimits(addon: Addon, plan: NonNullable<Plan['supervisord']>): void {
   for (const { key, resource, number, dockerName } of LIMITS) {
     const least = plan[key];
     if (least <= 0 || addon.raiseLimit(number, least) === 0) continue;
     const hard = attempt(() => limitsOn(resource).hard);
     const name = key.toLowerCase();
     const what = `${name} is ${least}, and the limit on ${resource} cannot be raised ${hard ? `above ${hard}` : 'that far'}`;
-    const message = `${what}. Raise the container's (--ulimit ${dockerName}=${least}), or lower ${name}`;
-    if (plan.isStandIn) throw new Refusal(message);
-    if (hard) addon.raiseLimit(number, hard);
-    warn(`limit.${name}`, message);
+    throw new Refusal(`${what}. Raise the container's (--ulimit ${dockerName}=${least}), or lower ${name}`);
   }
 }

@@ -22,11 +22,9 @@ for (const [keys, expected] of [
   });
 }
 
-test('with --config, a minfds that cannot be had is a warning, and the program gets what there is', async (context) => {
+test('a minfds that cannot be had is refused', async (context) => {
   needsRoot(context);
   const result = await runWith('minfds=9000', '--nofile=500:4000 --nproc=2500', UNPRIVILEGED);
-  expect([result.lines, result.warnings.map(({ msg }) => msg)]).toEqual([
-    ['2500', '4000'],
-    [expect.stringMatching(/minfds is 9000.*above 4000.*--ulimit nofile=9000/)],
-  ]);
+  expect([result.code, result.lines]).toEqual([125, []]);
+  expect(result.message).toMatch(/minfds is 9000.*above 4000.*--ulimit nofile=9000/);
 });

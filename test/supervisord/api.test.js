@@ -78,7 +78,7 @@ test('a TCP port with no password gets a warning, and one that is taken is a ref
   await pair.until(() => pair.output.includes('has no password'));
 });
 
-test('under --config only the Unix socket is served, and one that cannot be made is a warning', async (pair) => {
+test('under --config only the Unix socket is served, and one that cannot be made is refused', async (pair) => {
   const { port, close } = await holdPort();
   await close();
   pair.configure(
@@ -87,8 +87,8 @@ test('under --config only the Unix socket is served, and one that cannot be made
     program('once', 'echo worked'),
   );
   pair.launch([RUNAGAIN, '--config', 'main.conf']);
-  expect(await pair.ended).toBe(0);
-  expect(pair.output).toMatch(/cannot listen on .*run\/sock: no such file[^]*worked|worked[^]*cannot listen on/);
+  expect(await pair.ended).toBe(125);
+  expect(pair.output).toMatch(/cannot listen on .*run\/sock: no such file/);
   pair.configure(`[inet_http_server]\nport=127.0.0.1:${port}`, idle('web'));
   pair.launch([RUNAGAIN, '--config', 'main.conf']);
   await pair.reach('web RUNNING');

@@ -110,8 +110,8 @@ test('under --config, the pid file and the log are made only where the file name
   expect(named.read('the.log')).toMatch(/stopped: a \(terminated by SIGTERM\)\n$/);
 });
 
-test('under --config, a pid file or log that cannot be made is a warning', async () => {
-  const container = withConfig(`pidfile=missing/pid\nlogfile=missing/log\n${SLEEPER}`);
+test('a pid file or log that cannot be made is a warning', async () => {
+  const container = withConfig(`pidfile=pid\nlogfile=log\n${SLEEPER}`, { setup: 'mkdir pid log' });
   await Promise.all(['pidfile.failed', 'logfile.failed'].map((event) => container.logged(event)));
   await container.until(() => container.has('up'));
   expect((await container.stop()).code).toBe(0);

@@ -51,8 +51,7 @@ export const OWN_CONVENTIONS: Conventions = {
 export const SUPERVISORD_CONVENTIONS: Conventions = {
   zeroIsClean: false,
   countsOnlyEarlyFailures: true,
-  // On only under the name `supervisord`.
-  retriesEarlyFailures: false,
+  retriesEarlyFailures: true,
   onFailureMeansJob: false,
   signalOverridesNever: true,
   userLogsIn: false,

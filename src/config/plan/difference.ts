@@ -20,7 +20,7 @@ export interface Difference {
 const SUPERVISOR_KEYS = OPTION_KEYS.filter((key) => OPTIONS[key].scope === 'supervisor');
 
 const SUPERVISORD_NAMES: Readonly<
-  Record<Exclude<keyof SupervisordPlan, 'groups' | 'isStandIn' | 'serverUrl'>, string>
+  Record<Exclude<keyof SupervisordPlan, 'groups' | 'staysWhenIdle' | 'remembersPauses' | 'serverUrl'>, string>
 > = {
   pidFile: 'pidfile',
   logFile: 'logfile',

@@ -43,6 +43,8 @@ export interface ListenerKeys {
   /** supervisord's names, in upper case. Each stands for its subtypes too. */
   readonly events: readonly string[];
   readonly bufferSize: number;
+  /** What becomes of an answer: only OK accepts the event, or the answer is printed, or any answer accepts it. */
+  readonly resultHandler: 'default' | 'supervisor-stdout' | 'unknown';
 }
 
 /** Plain data. instance-command.ts says what each of its instances runs. */

@@ -18,10 +18,10 @@ function timestamp(): string {
 }
 
 export function openActivityLog(plan: SupervisordPlan, output: Supervisor['output']): Log {
-  const { logFile, logLevel, isStandIn, nodaemon, silent } = plan;
+  const { logFile, logLevel, nodaemon, silent } = plan;
   const named = logFile && streamNamedBy(logFile.path);
   const append = logFile && !named && logFile.path !== '/dev/null' ? output.logFiles().open(logFile) : null;
-  const stream = named ?? (isStandIn && nodaemon && !silent ? 'stdout' : null);
+  const stream = named ?? (nodaemon && !silent ? 'stdout' : null);
   return (level, text) => {
     if ((!append && !stream) || FROM_GRAVEST.indexOf(level) > FROM_GRAVEST.indexOf(logLevel)) return;
     const line = `${timestamp()} ${LABELS[level]} ${text.replaceAll(/\p{Cc}/gu, ' ')}\n`;

@@ -52,7 +52,7 @@ export function openDaemon(supervisor: Supervisor, { addon, launch, restart }: D
         supervisor.warn('pidfile.failed', `cannot write the pid file ${pidFile}: ${causeOf(error)}. ${fix}`);
       }
       log('info', `supervisord started with pid ${process.pid}`);
-      if (supervisord.isStandIn && isInBackground(launch)) reportToForeground([]);
+      if (!supervisord.nodaemon && isInBackground(launch)) reportToForeground([]);
     },
     onChange(change): void {
       const { programs } = supervisor.plan();
@@ -65,8 +65,7 @@ export function openDaemon(supervisor: Supervisor, { addon, launch, restart }: D
     },
     attach(program, instance): Attachment | null {
       const { stdout, stderr } = logFilesOf(program, instance);
-      const isHeard = supervisord.isStandIn && (stdout.events || stderr.events);
-      return program.listener || isHeard ? loadListeners().attach(program, instance) : null;
+      return program.listener || stdout.events || stderr.events ? loadListeners().attach(program, instance) : null;
     },
     close(): void {
       listeners?.close();

@@ -4,11 +4,10 @@ import { SIGHUP, SIGUSR2, signalName } from '../../config/values/signals.ts';
 import type { Extension, Supervisor } from '../../runtime/extension-port.ts';
 import type { Log } from './activity-log.ts';
 
-/** Whether the user has given the signal a meaning with runagain's own settings. `restartOn` has SIGHUP by default. */
+/** Whether the user has given the signal a meaning with runagain's own settings. */
 function isClaimed({ programs }: Plan, signal: number): boolean {
   return programs.some(
-    ({ settings: { restartOn, rewrite }, origins }) =>
-      (origins.restartOn !== undefined && restartOn.includes(signal)) || rewrite.some(({ from }) => from === signal),
+    ({ settings: { restartOn, rewrite } }) => restartOn.includes(signal) || rewrite.some(({ from }) => from === signal),
   );
 }
 
@@ -17,20 +16,19 @@ export function signalTaker(supervisor: Supervisor, log: Log, restart: () => voi
   return (signal) => {
     const plan = supervisor.plan();
     const received = `received ${signalName(signal)} indicating`;
-    const isStandIn = plan.supervisord?.isStandIn === true;
     if (plan.settings.stopOn.includes(signal)) {
       log('warn', `${received} exit request`);
       // A listener may ask for an exit once for each event, and many workers drop their job at a second signal.
       const isRepeat = isExiting;
       isExiting = !isClaimed(plan, signal);
-      return isStandIn && isRepeat;
+      return isRepeat;
     }
     if (signal === SIGUSR2) {
       log('info', `${received} log reopen request`);
       supervisor.output.logFiles().reopen();
       log('info', 'supervisord logreopen');
     }
-    if (!isStandIn || isClaimed(plan, signal)) return false;
+    if (isClaimed(plan, signal)) return false;
     if (signal === SIGHUP && !isExiting) {
       log('warn', `${received} restart request`);
       restart();

@@ -67,21 +67,13 @@ function failure(where: string, error: unknown, fix: string): string {
 const refusal = (message: string): Error => Object.assign(new Error(message), { isRefusal: true });
 
 /** Returns what removes the socket's file. */
-export async function openServers(
-  host: Host,
-  { unixServer, inetServer, user, isStandIn }: SupervisordPlan,
-): Promise<() => void> {
+export async function openServers(host: Host, { unixServer, inetServer, user }: SupervisordPlan): Promise<() => void> {
   let close = (): void => {};
   try {
     if (unixServer) close = listenOnPath(host.addon, unixServer, user, takerFor(host, unixServer));
   } catch (error) {
-    const message = failure(
-      unixServer?.path ?? '',
-      error,
-      'Check file and chown in [unix_http_server], and that the directory is writable',
-    );
-    if (isStandIn) throw refusal(message);
-    host.warn('api.socket', `${message}. Until then there is no socket for supervisorctl`);
+    const fix = 'Check file and chown in [unix_http_server], and that the directory is writable';
+    throw refusal(failure(unixServer?.path ?? '', error, fix));
   }
   try {
     if (inetServer) await listenOnPort(host, inetServer);

@@ -126,6 +126,7 @@ test('each program is shown as what it became, with what an exit code means for 
     ['environment', 'mail.ini:1', 'SUPERVISOR_ENABLED, SUPERVISOR_PROCESS_NAME, SUPERVISOR_GROUP_NAME'],
     ['group', 'mail.ini:1', 'mail'],
     ['--restart', 'mail.ini:3', 'always'],
+    ['--min-uptime', 'default', '1s'],
     ['--stop-timeout', 'mail.ini:4', '1m'],
     ['exit 0: clean; run again at once (no rule; --restart always)'],
   ]);

@@ -15,14 +15,14 @@ const MAIN = '[supervisord]\n';
 const machine = { startDirectory: () => '/tmp' };
 const standIn = {};
 
-test('the port, the listeners and the usual files exist only under the name supervisord', () => {
+test('the port and the usual files exist only under the name supervisord', () => {
   const file = `${MAIN}${WORKER}[eventlistener:e]\ncommand=x\nevents=TICK\n[inet_http_server]\nport=9001`;
   expect(planOf({ file, machine })).toMatchObject({
     warnings: [expect.stringMatching(/not kept.*only under the name supervisord/)],
     plan: {
       staysWhenIdle: false,
-      programs: [{ name: 'a', settings: { minUptime: 100, retriesEarlyFailures: false } }],
-      supervisord: { isStandIn: false, pidFile: null, logFile: null, inetServer: null, serverUrl: null },
+      programs: [{ name: 'e' }, { name: 'a', settings: { minUptime: 1000, retriesEarlyFailures: true } }],
+      supervisord: { nodaemon: true, pidFile: null, logFile: null, inetServer: null, serverUrl: null },
     },
   });
   expect(planOf({ file, machine, standIn })).toMatchObject({
@@ -59,21 +59,17 @@ test.each([
   [`${MAIN}[unix_http_server]\nfile=/s\npassword=SECRET`, /only one of username and password/],
   [`${MAIN}[unix_http_server]\nfile=/s\nusername=me\npassword=SECRET%1`, /the password has a "%"/],
   [`${MAIN}[unix_http_server]\nfile=/s\nusername=me\npassword=a%(SECRET)s`, /the password has a "%\("/],
-])('%j is refused under the name, and under --config is a warning and no socket', (start, finding) => {
+])('%j is refused, under the name and under --config', (start, finding) => {
   const file = `${start}\n${WORKER}`;
-  const [named, released] = [planOf({ file, standIn }), planOf({ file })];
-  const expected = [expect.stringMatching(finding)];
-  expect([named.problems, released.problems, released.warnings]).toEqual([expected, [], expected]);
-  expect(released.plan.supervisord?.unixServer).toBeNull();
-  expect(JSON.stringify([named.problems, released.warnings])).not.toContain('SECRET');
+  const [named, configured] = [planOf({ file, standIn }).problems, planOf({ file }).problems];
+  expect([named, configured]).toEqual([[expect.stringMatching(finding)], named]);
+  expect(JSON.stringify(named)).not.toContain('SECRET');
 });
 
-test('a missing directory for a log is refused only under the name', () => {
+test('a missing directory for a log is refused', () => {
   const file = `${MAIN}logfile=/nowhere/s.log\n${WORKER}stdout_logfile=/nowhere/a.log`;
-  expect(planOf({ file }).problems).toEqual([]);
-  expect(planOf({ file, standIn }).problems).toEqual(
-    Array(2).fill(expect.stringMatching(/directory that does not exist/)),
-  );
+  expect(planOf({ file }).problems).toEqual(planOf({ file, standIn }).problems);
+  expect(planOf({ file }).problems).toEqual(Array(2).fill(expect.stringMatching(/directory that does not exist/)));
 });
 
 test.each([
@@ -83,10 +79,18 @@ test.each([
     'stdout_logfile=syslog\nstderr_logfile=NONE\nstderr_syslog=1',
     { stdout: { kind: 'stdout' }, stderr: { kind: 'stderr' } },
   ],
-  ['stdout_logfile=~/a.log', { stdout: { path: '/home/me/a.log', isAuto: false }, stderr: { kind: 'stderr' } }],
-  ['[unix_http_server]\nfile=/s', { stdout: { isAuto: true, maxBytes: 256 * 1024, backups: 1 } }],
+  [
+    'stdout_logfile=~/a.log',
+    { stdout: { path: '/var/a.log', isAuto: false, isShown: false }, stderr: { kind: 'stderr' } },
+  ],
+  ['stdout_logfile=/tmp/a.log\nstdout_syslog=true', { stdout: { kind: 'file', isShown: true } }],
+  [
+    '[eventlistener:z]\ncommand=x\nevents=PROCESS_LOG\npriority=1000\nresult_handler=supervisor_stdout:event_handler',
+    { stdout: { kind: 'none' } },
+  ],
+  ['[unix_http_server]\nfile=/s', { stdout: { isAuto: true, isShown: true, maxBytes: 256 * 1024, backups: 1 } }],
 ])('under --config, %j sends the output to %j', (lines, targets) => {
-  expect(logFilesOf(programOf({ file: WORKER + lines, variables: { HOME: '/home/me' } }), 0)).toMatchObject(targets);
+  expect(logFilesOf(programOf({ file: WORKER + lines, variables: { HOME: '/var' } }), 0)).toMatchObject(targets);
 });
 
 test("a relative log file starts from [supervisord]'s directory only if supervisord goes there", () => {

@@ -53,12 +53,20 @@ function describe(program: Program, instance: number) {
     killasgroup: program.section?.killsAsGroup,
     stdout: describeLog(stdout),
     stderr: redirectStderr ? null : describeLog(stderr),
-    listener: program.listener,
+    listener: program.listener && { events: program.listener.events, bufferSize: program.listener.bufferSize },
   };
 }
 
 function describeSupervisor(plan: SupervisordPlan) {
-  const { isStandIn: _isStandIn, user: _user, serverUrl: _serverUrl, unixServer, groups, ...rest } = plan;
+  const {
+    staysWhenIdle: _stays,
+    remembersPauses: _remembers,
+    user: _user,
+    serverUrl: _serverUrl,
+    unixServer,
+    groups,
+    ...rest
+  } = plan;
   return {
     ...rest,
     unixServer: unixServer && { ...unixServer, owner: undefined },
@@ -81,14 +89,12 @@ function ours(path: string, standIn?: Record<string, string>): Read {
   return byName({ supervisor: describeSupervisor(plan.supervisord), processes: plan.programs.flatMap(describeAll) });
 }
 
-/** What `runagain --config` has in common with supervisord, which leaves out the listeners, the port and AUTO's files. */
+/** What `runagain --config` has in common with supervisord, which leaves out the port and AUTO's files. */
 const programsOf = (read: Read) =>
-  read?.processes
-    .filter(({ listener }) => !listener)
-    .map(({ stdout: _stdout, stderr: _stderr, environment, ...rest }) => ({
-      ...rest,
-      environment: { ...environment, SUPERVISOR_SERVER_URL: environment.SUPERVISOR_SERVER_URL?.match(/^unix:.*/)?.[0] },
-    }));
+  read?.processes.map(({ stdout: _stdout, stderr: _stderr, environment, ...rest }) => ({
+    ...rest,
+    environment: { ...environment, SUPERVISOR_SERVER_URL: environment.SUPERVISOR_SERVER_URL?.match(/^unix:.*/)?.[0] },
+  }));
 
 function theirs(context: TestContext, paths: readonly string[]): Read[] {
   needs(context, 'supervisor', '/usr/bin/python3 -c "import supervisor"');

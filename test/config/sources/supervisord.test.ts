@@ -16,8 +16,6 @@ test("supervisord's defaults apply where the file, the flags and the variables a
     zeroIsClean: false,
     essential: false,
     stopSignal: 15,
-    restartOn: [1],
-    rewrite: [{ from: 12, to: 0 }],
   });
   const flags = '--essential --stop-timeout 1m --max-retries 9 --instances 2 -e 12 --stop-on HUP --restart-on USR2';
   expect(programOf(`${WORKER}startretries=1`, flags).settings).toMatchObject({
@@ -103,7 +101,7 @@ test('what is not kept gets one warning, an unknown key gets its own, and the pl
   expect(planOf({ file }).warnings).toEqual([
     expect.stringMatching(/^c.yaml:5 \(stopwaitsec\): unknown key.*Did you mean stopwaitsecs\?/),
     expect.stringMatching(/unknown section "programs:b".*\[program:NAME\]/),
-    expect.stringMatching(/not kept.*\[eventlistener:e\], \[inet_http_server\]\. .* only under the name supervisord/),
+    expect.stringMatching(/not kept.*: \[inet_http_server\]\. .* only under the name supervisord/),
   ]);
 });
 
@@ -111,6 +109,11 @@ test.each([
   ['[eventlistener:e]\ncommand=x\nevents=TICK_6', /c.yaml:5 \(events\): .*unknown type of event/],
   ['[eventlistener:e]\nevents=TICK', /c.yaml:3: .*has no command/],
   ['[eventlistener:a]\ncommand=x\nevents=TICK', /c.yaml:3: "a" is the name of the section/],
+])('the listener %j is refused', (section, mistake) => {
+  expect(planOf({ file: WORKER + section }).problems).toEqual([expect.stringMatching(mistake)]);
+});
+
+test.each([
   ['[inet_http_server]\nport=localhost', /c.yaml:4 \(port\): .*is not HOST:PORT/],
   ['[inet_http_server]\nport=80\nusername=u', /c.yaml:3: .*only one of username and password/],
 ])('a mistake in %j is told under --config too, which runs the file all the same', (section, mistake) => {

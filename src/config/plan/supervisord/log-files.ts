@@ -12,9 +12,10 @@ export function streamNamedBy(path: string): Stream | undefined {
 }
 
 function autoTarget(section: ProgramSection, instance: number, stream: Stream): LogTarget {
-  const { maxBytes, backups, events } = section[stream];
-  const { auto } = section.logPlaces;
-  if (!auto) return { kind: stream, written: null, events };
+  const { maxBytes, backups, events, syslog } = section[stream];
+  const { auto, showsAuto } = section.logPlaces;
+  const isShown = showsAuto || syslog;
+  if (!auto) return { kind: isShown ? stream : 'none', written: null, events };
   const { program_name: program, group_name: group } = section.names;
   const name = toText(nameOf(section, instance, 'real'));
   // A process's name is unique only within its group.
@@ -28,6 +29,7 @@ function autoTarget(section: ProgramSection, instance: number, stream: Stream): 
     path: absolutePath(`./${file}`, auto.directory, null),
     ...rotation,
     isAuto: true,
+    isShown,
     written: null,
     events,
   };
@@ -43,5 +45,7 @@ export function logTargetOf(section: ProgramSection, instance: number, stream: S
   if (['none', 'off', 'syslog', ''].includes(word)) return { kind: nowhere, written: null, events };
   const path = absolutePath(written, section.logPlaces.directory, section.logPlaces.home);
   const kind = path === '/dev/null' ? nowhere : streamNamedBy(path);
-  return kind ? { kind, written, events } : { kind: 'file', path, maxBytes, backups, isAuto: false, written, events };
+  return kind
+    ? { kind, written, events }
+    : { kind: 'file', path, maxBytes, backups, isAuto: false, isShown: syslog, written, events };
 }

@@ -36,8 +36,9 @@ export interface Group {
 
 /** Every path is absolute. */
 export interface SupervisordPlan {
-  /** runagain was called by the name `supervisord`. Otherwise only the files that the file names are made. */
-  readonly isStandIn: boolean;
+  /** With no program, or none left, the supervisor goes on. */
+  readonly staysWhenIdle: boolean;
+  readonly remembersPauses: boolean;
   readonly pidFile: string | null;
   readonly logFile: ({ readonly path: string } & Rotation) | null;
   readonly logLevel: SupervisordLogLevel;
@@ -52,7 +53,6 @@ export interface SupervisordPlan {
   readonly minFds: number;
   readonly minProcs: number;
   readonly unixServer: UnixServer | null;
-  /** Null unless `isStandIn`. */
   readonly inetServer: InetServer | null;
   /** SUPERVISOR_SERVER_URL, for a program that names none. */
   readonly serverUrl: string | null;
@@ -63,7 +63,13 @@ export interface SupervisordPlan {
 export type Stream = 'stdout' | 'stderr';
 
 export type LogTarget = (
-  | ({ readonly kind: 'file'; readonly path: string; readonly isAuto: boolean } & Rotation)
+  | ({
+      readonly kind: 'file';
+      readonly path: string;
+      readonly isAuto: boolean;
+      /** It also goes to our own stream of the same name. */
+      readonly isShown: boolean;
+    } & Rotation)
   | { readonly kind: Stream | 'none' }
 ) & {
   /** The path that the file gives, such as /dev/stdout. Null for AUTO, NONE and syslog. */
@@ -88,6 +94,8 @@ export interface LogPlaces {
   readonly home: string | null;
   /** Where AUTO goes, and the most that it keeps, if that is less than the section says. Null if it makes no file. */
   readonly auto: { readonly directory: string; readonly identifier: string; readonly most: Rotation | null } | null;
+  /** Whether AUTO goes to our own stdout and stderr. */
+  readonly showsAuto: boolean;
 }
 
 /** A [program:x] with the keys that are expanded anew for each process still as written. */

@@ -36,6 +36,13 @@ function bufferSize(text: string): number {
   return values.integer(text);
 }
 
+/** Images often copy supervisor-stdout's script, so its module may be in any package. */
+export function resultHandlerOf(section: SectionReader): ListenerKeys['resultHandler'] {
+  const name = section.entry('result_handler')?.text.trim();
+  if (name === undefined || name === 'supervisor.dispatchers:default_handler') return 'default';
+  return /(^|\.)supervisor_stdout:event_handler$/.test(name) ? 'supervisor-stdout' : 'unknown';
+}
+
 export function listenerOf(section: SectionReader, findings: Findings): ListenerKeys {
   if (!section.entry('events')) {
     findings.problem(section.where, `[${section.header}] has no events. Add a line such as events=PROCESS_STATE`);
@@ -44,5 +51,9 @@ export function listenerOf(section: SectionReader, findings: Findings): Listener
     const why = "a listener's stdout carries its answers, so stderr cannot join it";
     findings.problem(section.entry('redirect_stderr')?.where ?? section.where, `${why}. Remove redirect_stderr`);
   }
-  return { events: section.value('events', events) ?? [], bufferSize: section.value('buffer_size', bufferSize) ?? 10 };
+  return {
+    events: section.value('events', events) ?? [],
+    bufferSize: section.value('buffer_size', bufferSize) ?? 10,
+    resultHandler: resultHandlerOf(section),
+  };
 }

@@ -1,20 +1,20 @@
 // [supervisord], and the servers: what is about the supervisor and not about a program.
 import { toText } from '../../values/bytes.ts';
 import type { Machine } from '../../plan/machine.ts';
-import { BadValue, type Findings, type RawText, RelayedFindings } from '../../values/raw-setting.ts';
+import { BadValue, type Findings } from '../../values/raw-setting.ts';
 import type { Scope } from '../../plan/supervisord/expand.ts';
 import type { Sections } from '../../plan/supervisord/ini.ts';
 import { absolutePath, normalPath, parentOf } from '../../plan/supervisord/paths.ts';
 import type { LogPlaces, SupervisordPlan } from '../../plan/supervisord/plan.ts';
 import { SectionReader } from './section.ts';
 import { inetServerOf, serverUrlOf, unixServerOf } from './servers.ts';
+import type { Overrides, Usage } from './usage.ts';
 import * as values from './values.ts';
 
-/** supervisord's flags, by the key of [supervisord] that each takes the place of. */
-export type Overrides = Readonly<Record<string, RawText>>;
+export type { Overrides };
 
 export const DEFAULT_ROTATION = { maxBytes: 50 * 1024 * 1024, backups: 10 };
-// Under `--config` an AUTO log is only for `supervisorctl tail`, and must not fill /tmp.
+// Where its output is shown anyway, an AUTO log is only for `supervisorctl tail`, and must not fill /tmp.
 const SMALL_ROTATION = { maxBytes: 256 * 1024, backups: 1 };
 
 /** A flag's value is not expanded, so its percent signs are escaped. */
@@ -33,17 +33,14 @@ function variableOf(machine: Machine, name: string): string | undefined {
   return toText(machine.variable(name) ?? '') || undefined;
 }
 
-/** Reads paths. Under its own name, supervisord refuses one whose directory is missing. */
-function pathReaders(
-  machine: Machine,
-  isStandIn: boolean,
-): Record<'any' | 'file' | 'directory', (text: string) => string> {
+/** Reads paths. supervisord refuses one whose directory is missing. */
+function pathReaders(machine: Machine): Record<'any' | 'file' | 'directory', (text: string) => string> {
   const any = (text: string): string => {
     if (text.trim() === '') throw new BadValue('is empty. Give a path');
     return normalPath(absolutePath(text.trim(), machine.startDirectory(), variableOf(machine, 'HOME') ?? null));
   };
   const checked = (directoryOf: (path: string) => string, complaint: string) => (text: string) => {
-    if (isStandIn && !machine.isDirectory(directoryOf(any(text)))) throw new BadValue(`${complaint}. Create it first`);
+    if (!machine.isDirectory(directoryOf(any(text)))) throw new BadValue(`${complaint}. Create it first`);
     return any(text);
   };
   return {
@@ -55,7 +52,7 @@ function pathReaders(
 
 interface MainContext {
   readonly machine: Machine;
-  readonly isStandIn: boolean;
+  readonly usage: Usage;
   /** The servers' sections see the environment of [supervisord], which its own keys do not. */
   readonly serverScope: Scope;
   readonly findings: Findings;
@@ -64,21 +61,20 @@ interface MainContext {
 export function readMainSection(
   sections: Sections,
   section: SectionReader,
-  { machine, isStandIn, serverScope, findings }: MainContext,
+  { machine, usage, serverScope, findings }: MainContext,
 ): Omit<SupervisordPlan, 'groups'> {
-  const paths = pathReaders(machine, isStandIn);
-  // Under `--config`, a file that cannot be made is never a reason to refuse.
-  const lenient = isStandIn ? section : section.reportingTo(new RelayedFindings(findings, 'warning'));
-  const fileOf = (key: string, usual: string): string | null =>
-    lenient.value(key, paths.file) ?? (isStandIn ? paths.any(usual) : null);
+  const paths = pathReaders(machine);
+  const fileOf = (key: string, usual: string | null): string | null =>
+    section.value(key, paths.file) ?? (usual && paths.any(usual));
   const serverSection = (kind: string): SectionReader | undefined => {
     const [header] = serverHeaders(sections, kind);
     return header === undefined ? undefined : new SectionReader(sections, header, serverScope, findings);
   };
   const [unix, inet] = [serverSection('unix_http_server'), serverSection('inet_http_server')];
-  const unixServer = unix ? unixServerOf(unix, paths.any, isStandIn, findings) : null;
-  const inetServer = inet && isStandIn ? inetServerOf(inet, findings) : null;
-  const logPath = section.entry('logfile')?.text === 'syslog' ? null : fileOf('logfile', 'supervisord.log');
+  const unixServer = unix ? unixServerOf(unix, paths.any, findings) : null;
+  const inetServer = inet && usage.opensPort ? inetServerOf(inet, findings) : null;
+  const usualLog = usage.showsUnnamedOutput ? null : 'supervisord.log';
+  const logPath = section.entry('logfile')?.text === 'syslog' ? null : fileOf('logfile', usualLog);
   const rotation = {
     maxBytes: section.value('logfile_maxbytes', values.size) ?? DEFAULT_ROTATION.maxBytes,
     backups: section.value('logfile_backups', values.count) ?? DEFAULT_ROTATION.backups,
@@ -86,18 +82,19 @@ export function readMainSection(
   const temporary = ['TMPDIR', 'TEMP', 'TMP'].flatMap((name) => variableOf(machine, name) ?? []);
   for (const key of ['nocleanup', 'strip_ansi']) section.value(key, values.boolean);
   return {
-    isStandIn,
-    pidFile: fileOf('pidfile', 'supervisord.pid'),
+    staysWhenIdle: usage.isDaemon,
+    remembersPauses: usage.remembersPauses,
+    pidFile: fileOf('pidfile', usage.isDaemon ? 'supervisord.pid' : null),
     logFile: logPath === null ? null : { path: logPath, ...rotation },
-    logLevel: lenient.value('loglevel', values.logLevel) ?? 'info',
+    logLevel: section.value('loglevel', values.logLevel) ?? 'info',
     nodaemon: section.value('nodaemon', values.boolean) ?? false,
     silent: section.value('silent', values.boolean) ?? false,
-    directory: lenient.value('directory', paths.directory) ?? null,
+    directory: section.value('directory', paths.directory) ?? null,
     umask: section.value('umask', values.umask) ?? 0o22,
     user: section.value('user', values.user) ?? null,
     identifier: section.value('identifier', values.anything) ?? 'supervisor',
     childLogDir:
-      lenient.value('childlogdir', paths.directory) ??
+      section.value('childlogdir', paths.directory) ??
       paths.any(temporary.find((path) => machine.isDirectory(path)) ?? '/tmp'),
     minFds: section.value('minfds', values.count) ?? 1024,
     minProcs: section.value('minprocs', values.count) ?? 200,
@@ -107,14 +104,20 @@ export function readMainSection(
   };
 }
 
-export function logPlacesOf(main: Omit<SupervisordPlan, 'groups'>, machine: Machine): LogPlaces {
-  const { isStandIn, nodaemon, directory, unixServer, childLogDir, identifier } = main;
+/** `hasPrinter` is whether one of the file's listeners prints the programs' output. */
+export function logPlacesOf(
+  main: Omit<SupervisordPlan, 'groups'>,
+  { machine, usage }: MainContext,
+  hasPrinter: boolean,
+): LogPlaces {
+  const { nodaemon, directory, unixServer, childLogDir, identifier } = main;
+  const most = usage.showsUnnamedOutput ? SMALL_ROTATION : null;
   return {
     // supervisord opens a program's log after it has gone into the background, and so changed its directory.
-    directory: (isStandIn && !nodaemon ? directory : null) ?? machine.startDirectory(),
+    directory: (nodaemon ? null : directory) ?? machine.startDirectory(),
     home: variableOf(machine, 'HOME') ?? null,
-    auto:
-      isStandIn || unixServer ? { directory: childLogDir, identifier, most: isStandIn ? null : SMALL_ROTATION } : null,
+    auto: unixServer || !usage.showsUnnamedOutput ? { directory: childLogDir, identifier, most } : null,
+    showsAuto: usage.showsUnnamedOutput && !hasPrinter,
   };
 }
 

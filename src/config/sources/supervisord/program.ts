@@ -25,7 +25,6 @@ export interface Inheritance {
   readonly inherited: Resolved;
   readonly finish: (resolved: Resolved) => Resolved;
   readonly sizing: Sizing;
-  readonly isStandIn: boolean;
   /** [supervisord] names a user. */
   readonly isConfined: boolean;
   readonly userIdOf: (user: string) => string;
@@ -134,7 +133,7 @@ function dataOf(section: SectionReader, numprocs: number, context: Inheritance):
   };
 }
 
-/** Under its own name, supervisord refuses a log file whose directory is missing. */
+/** supervisord refuses a log file whose directory is missing. */
 function checkLogDirectories(data: ProgramSection, count: number, { machine, findings }: Inheritance): void {
   for (const stream of ['stdout', 'stderr'] as const) {
     const { file } = data[stream];
@@ -151,11 +150,11 @@ function settingsOf(
   section: SectionReader,
   context: Inheritance,
 ): Pick<Program, 'dependsOn' | 'startRefusal'> & { readonly resolved: Resolved } {
-  const { inherited, isStandIn, findings } = context;
+  const { inherited, findings } = context;
   const mapped = withKeysOf(section, Object.keys(MAPPED_KEYS), inherited);
   const own = withOwnKeys(section, mapped, findings);
   const startSecsMs = section.value('startsecs', values.seconds) ?? 1000;
-  const derived = withDerivedSettings(own.resolved, startSecsMs, isStandIn);
+  const derived = withDerivedSettings(own.resolved, startSecsMs);
   const { resolved, startRefusal } = confine(
     derived,
     context.isConfined ? inherited : null,
@@ -187,7 +186,7 @@ export function programOf(section: SectionReader, context: Inheritance): Program
   const data = { ...keys, command };
   const failure = firstFailure(data, count);
   if (failure) return findings.problemOnce(failure.where, failure.message);
-  if (context.isStandIn) checkLogDirectories(data, count, context);
+  checkLogDirectories(data, count, context);
   const doubt = doubtAbout(data);
   if (doubt) findings.warning(command.where, doubt);
 

@@ -10,13 +10,15 @@ import { expand, expandBytes, type Scope, withVariables } from '../../plan/super
 import { readIncludes } from './includes.ts';
 import { readIni, type Sections } from '../../plan/supervisord/ini.ts';
 import { checkNames, kindOf } from './keys.ts';
+import { resultHandlerOf } from './listener.ts';
 import { warnOfLosses } from './losses.ts';
-import { applyOverrides, logPlacesOf, type Overrides, readMainSection, serverHeaders } from './main-section.ts';
+import { applyOverrides, logPlacesOf, readMainSection, serverHeaders } from './main-section.ts';
 import type { Group, SupervisordPlan } from '../../plan/supervisord/plan.ts';
 import { type Inheritance, programOf } from './program.ts';
 import { SectionReader } from './section.ts';
 import { inetServerOf } from './servers.ts';
 import { withKeysOf } from './settings.ts';
+import { type Overrides, usageOf } from './usage.ts';
 import { userIds } from './users.ts';
 import * as values from './values.ts';
 
@@ -97,9 +99,8 @@ function programScope(scope: Scope, name: string, group: string): Scope {
 
 type Ranked = Pick<Group, 'name' | 'priority'>;
 
-const byPriority = (one: Ranked, other: Ranked): number => one.priority - other.priority;
 const byPriorityAndName = (one: Ranked, other: Ranked): number =>
-  byPriority(one, other) || Number(one.name > other.name) - Number(one.name < other.name);
+  one.priority - other.priority || Number(one.name > other.name) - Number(one.name < other.name);
 
 /** `declared` has those that may have been left with no program, as by `numprocs=0`. */
 function groupListOf(programs: readonly Program[], declared: readonly string[]): readonly Group[] {
@@ -113,17 +114,11 @@ function groupListOf(programs: readonly Program[], declared: readonly string[]):
   return [...groups.values()].toSorted(byPriorityAndName);
 }
 
-/** `--config` leaves the listeners and the port out, but `check` is how a file is tried before the switch. */
-function warnOfLatentMistakes(sections: Sections, scope: Scope, inheritance: Inheritance, findings: Findings): void {
+/** `--config` leaves the port out, but `check` is how a file is tried before the switch. */
+function warnOfLatentMistakes(sections: Sections, scope: Scope, findings: Findings): void {
   const latent = new Findings();
   const [port] = serverHeaders(sections, 'inet_http_server');
   if (port !== undefined) inetServerOf(new SectionReader(sections, port, scope, latent), latent);
-  for (const [header, name] of namesOf(['program:', 'eventlistener:'], sections, latent)) {
-    if (kindOf(header) !== 'eventlistener:' || latent.isFull) continue;
-    const section = new SectionReader(sections, header, programScope(scope, name, name), latent);
-    // The real `finish` would report to the outer findings.
-    programOf(section, { ...inheritance, finish: (resolved) => resolved, findings: latent });
-  }
   for (const problem of latent.problems) findings.warning('refused under the name supervisord', problem);
 }
 
@@ -139,8 +134,8 @@ export interface SupervisordFile {
 }
 
 export function readSupervisordFile(file: string, text: string, context: SupervisordContext): SupervisordFile {
-  const { machine, findings, overrides } = context;
-  const isStandIn = overrides !== null;
+  const { machine, findings } = context;
+  const usage = usageOf(context.overrides);
   const problemsBefore = findings.problemCount;
   const sections: Sections = new Map();
   const here = machine.directoryOf(file);
@@ -150,17 +145,18 @@ export function readSupervisordFile(file: string, text: string, context: Supervi
   };
   readIni(text, { name: file, here }, sections, findings);
   const whyEmpty = readIncludes(sections, outer, machine, findings);
-  if (isStandIn && !sections.has('supervisord') && findings.problemCount === problemsBefore) {
+  if (usage.isDaemon && !sections.has('supervisord') && findings.problemCount === problemsBefore) {
     findings.problem(file, 'there is no [supervisord] section. Add one, even if it is empty');
   }
   checkNames(sections, findings);
-  applyOverrides(sections, overrides ?? {});
+  applyOverrides(sections, usage.overrides);
 
   const mainSection = new SectionReader(sections, 'supervisord', outer, findings);
   const shared = sharedEnvironment(mainSection);
   const scope = withVariables(outer, shared);
-  const main = readMainSection(sections, mainSection, { machine, isStandIn, serverScope: scope, findings });
-  const names = namesOf(isStandIn ? ['program:', 'eventlistener:'] : ['program:'], sections, findings);
+  const mainContext = { machine, usage, serverScope: scope, findings };
+  const main = readMainSection(sections, mainSection, mainContext);
+  const names = namesOf(['program:', 'eventlistener:'], sections, findings);
   if (names.size > MOST_INSTANCES) {
     findings.problem(file, `there are ${names.size} programs. Use ${MOST_INSTANCES} instances at most, in all`);
     return { programs: [], supervisord: null };
@@ -176,22 +172,24 @@ export function readSupervisordFile(file: string, text: string, context: Supervi
   const inheritance: Inheritance = {
     ...context,
     inherited: withKeysOf(mainSection, ['user'], context.inherited),
-    isStandIn,
     isConfined: main.user !== null,
     userIdOf: userIds(machine),
     sharedEnvironment: shared,
     serverUrl: main.serverUrl,
-    logPlaces: logPlacesOf(main, machine),
+    logPlaces: logPlacesOf(
+      main,
+      mainContext,
+      readers.some((section) => resultHandlerOf(section) === 'supervisor-stdout'),
+    ),
   };
   // A group starts and stops as one, by its own priority. Its members' priorities only order their starts.
   const programs = readers
     .flatMap((section) => programOf(section, inheritance) ?? [])
-    .toSorted(isStandIn ? byPriorityAndName : byPriority)
+    .toSorted(byPriorityAndName)
     .map((program) => ({ ...program, priority: groups.get(program.name)?.priority ?? program.priority }));
-  warnOfLosses(file, sections, [mainSection, ...readers], isStandIn, findings);
-  if (!isStandIn && findings.problemCount === problemsBefore)
-    warnOfLatentMistakes(sections, scope, inheritance, findings);
-  if (!isStandIn && programs.length === 0 && findings.problemCount === problemsBefore) {
+  warnOfLosses(file, sections, [mainSection, ...readers], usage.opensPort, findings);
+  if (!usage.opensPort && findings.problemCount === problemsBefore) warnOfLatentMistakes(sections, scope, findings);
+  if (!usage.isDaemon && programs.every(({ listener }) => listener) && findings.problemCount === problemsBefore) {
     findings.problem(
       file,
       `there is no program to run. ${whyEmpty ?? 'Add a [program:NAME] section, with numprocs above 0'}`,

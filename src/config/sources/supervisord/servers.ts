@@ -1,5 +1,5 @@
 // [unix_http_server] and [inet_http_server].
-import { BadValue, type Findings, RelayedFindings } from '../../values/raw-setting.ts';
+import { BadValue, type Findings } from '../../values/raw-setting.ts';
 import type { Credentials, InetServer, UnixServer } from '../../plan/supervisord/plan.ts';
 import type { SectionReader } from './section.ts';
 import * as values from './values.ts';
@@ -29,24 +29,18 @@ function required<T>(
   return findings.problem(section.where, `[${section.header}] has no ${key}. Add a line ${key}=…`);
 }
 
-/** Null after any mistake, so that a server never runs without the password or the mode that was meant for it. */
 export function unixServerOf(
-  given: SectionReader,
+  section: SectionReader,
   pathOf: (text: string) => string,
-  isStandIn: boolean,
-  outer: Findings,
+  findings: Findings,
 ): UnixServer | null {
-  const findings = isStandIn
-    ? new RelayedFindings(outer, 'problem')
-    : new RelayedFindings(outer, 'warning', (message) => `${message}. Until then there is no socket for supervisorctl`);
-  const section = given.reportingTo(findings);
   const path = required(section, 'file', pathOf, findings);
   const rest = {
     mode: section.value('chmod', values.umask) ?? 0o700,
     owner: section.value('chown', owner) ?? null,
     ...credentialsOf(section, findings),
   };
-  return path === undefined || findings.problemCount > 0 ? null : { path, ...rest };
+  return path === undefined ? null : { path, ...rest };
 }
 
 export function inetServerOf(section: SectionReader, findings: Findings): InetServer | null {

@@ -2,7 +2,7 @@
 import { SUPERVISORD_CONVENTIONS } from '../../options/conventions.ts';
 import type { OptionKey, Settings } from '../../options/options.ts';
 import type { Origins, Resolved } from '../../options/resolve.ts';
-import { SIGHUP, SIGTERM, SIGUSR2 } from '../../values/signals.ts';
+import { SIGTERM } from '../../values/signals.ts';
 import type { SectionReader } from './section.ts';
 import * as values from './values.ts';
 
@@ -17,20 +17,14 @@ const DEFAULTS = {
   essential: false,
 } as const satisfies Partial<Settings>;
 
-/** Our own flags and variables beat these defaults, and may give SIGHUP and SIGUSR2 other meanings. */
+/** Our own flags and variables beat these defaults. */
 export function withSupervisordDefaults({ settings, origins }: Resolved): Resolved {
-  const { stopOn, restartOn, rewrite, cleanExitCodes } = settings;
-  const isFree = (signal: number): boolean =>
-    ![...stopOn, ...restartOn, ...rewrite.map(({ from }) => from)].includes(signal);
   return {
     origins,
     settings: {
       ...settings,
       ...Object.fromEntries(Object.entries(DEFAULTS).filter(([key]) => !(key in origins))),
-      cleanExitCodes: [ZERO, ...cleanExitCodes],
-      restartOn: !origins.restartOn && isFree(SIGHUP) ? [SIGHUP] : restartOn,
-      // It asks supervisord to reopen its logs, and would kill most workers.
-      rewrite: isFree(SIGUSR2) ? [...rewrite, { from: SIGUSR2, to: 0 }] : rewrite,
+      cleanExitCodes: [ZERO, ...settings.cleanExitCodes],
       ...SUPERVISORD_CONVENTIONS,
     },
   };
@@ -51,16 +45,15 @@ export const MAPPED_KEYS: Readonly<Record<string, Mapping>> = {
 };
 
 /** What follows from a program's other settings. `startSecsMs` is its `startsecs`, which `reset_after` does not replace. */
-export function withDerivedSettings(resolved: Resolved, startSecsMs: number, isStandIn: boolean): Resolved {
+export function withDerivedSettings(resolved: Resolved, startSecsMs: number): Resolved {
   const { settings, origins } = resolved;
   return {
     ...resolved,
     settings: {
       ...settings,
-      retriesEarlyFailures: isStandIn,
       replacementMustLastMs: startSecsMs,
       failureMakesUnready: settings.essential || origins.essential === undefined,
-      minUptime: isStandIn && !origins.minUptime ? Math.max(settings.minUptime, startSecsMs) : settings.minUptime,
+      minUptime: origins.minUptime ? settings.minUptime : Math.max(settings.minUptime, startSecsMs),
     },
   };
 }
