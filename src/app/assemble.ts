@@ -31,6 +31,7 @@ import { EnvFiles } from './env-files.ts';
 import { watcherKeeper } from './watchers.ts';
 import { measurer } from './measure.ts';
 import { openExtension } from './open-extension.ts';
+import { Secrets } from './secrets.ts';
 import { checkMachine, obstacleTo } from './preflight.ts';
 import type { Invocation } from '../cli/settings.ts';
 
@@ -78,6 +79,7 @@ export async function assemble(
   const warn = logger.warnOnce;
   const streams = planStreams(needsOutput(invocation), plan.isPool);
   const envFiles = new EnvFiles(invocation.machine, logger.log);
+  const secrets = new Secrets(launch.environment, plan, envFiles);
   const { processes, output } = openBackend(context, invocation, streams, logger, envFiles.read);
   onOutput(output);
   const sensors = openSensors(launch.environment, () => archive.tmpfsBytes());
@@ -95,6 +97,7 @@ export async function assemble(
   const services = (): typeof ClientServices => require('./client-services.lazy.ts') as typeof ClientServices;
   const readPlan: Supervisor['readPlan'] = () => {
     const { plan: read, findings } = invocation.readAgain();
+    secrets.learn(read);
     return { plan: read, problems: findings.problems, warnings: findings.warnings };
   };
   const socket =
@@ -120,6 +123,7 @@ export async function assemble(
     log: logger.log,
     archive,
     terminationFile,
+    hideSecrets: secrets.hide,
     subjectOf: subjectKeeper(subject, commandName),
     onNotice(notice, origin) {
       if (notice.event === 'run.started') shedPages?.();

@@ -26,6 +26,8 @@ export interface ReportTargets {
   readonly archive: Archive;
   readonly terminationFile: TerminationFile | null;
   readonly subjectOf: (plan: Plan) => Subject;
+  /** For output that leaves the logs: in the termination message, in status, or in a command's reply. */
+  readonly hideSecrets: (output: string) => string;
   readonly onNotice: (notice: Notice, origin: NoticeOrigin | null) => void;
   /** Called after each batch of notices. */
   readonly onTold: () => void;
@@ -41,7 +43,7 @@ const OUTPUT_IN_REPLY = 4096;
 export class Reporter {
   readonly #targets: ReportTargets;
   readonly #slots: ReadonlyMap<number, Slot>;
-  /** The output of each instance's last run, if that failed. */
+  /** The output of each instance's last run, if that failed, with its secrets hidden. */
   readonly #failureTails = new WeakMap<Slot, Tails>();
   #lastFailed: Slot | undefined;
   #saved: Readonly<Pool> | null = null;
@@ -128,7 +130,9 @@ export class Reporter {
   #onRunEnded({ record, tails, streak }: Notice & { readonly event: 'run.ended' }, slot: Slot): void {
     const hookOutput = record.cause === 'before-run' ? tails.hooks : '';
     if (record.outcome === 'failed') {
-      this.#failureTails.set(slot, { ...tails, stderr: hookOutput || tails.stderr });
+      const { hideSecrets } = this.#targets;
+      const [stdout, stderr] = [hideSecrets(tails.stdout), hideSecrets(hookOutput || tails.stderr)];
+      this.#failureTails.set(slot, { stdout, stderr, hooks: '' });
       this.#lastFailed = slot;
     } else {
       this.#failureTails.delete(slot);
@@ -165,8 +169,9 @@ export class Reporter {
   #writeMessage(state: Readonly<Pool>, reset: boolean): void {
     const slot = state.decidedBy === null ? this.#lastFailed : this.#slots.get(state.decidedBy);
     const tails = (slot && this.#failureTails.get(slot)) ?? null;
-    this.#targets.terminationFile?.write(
-      (commandMessage) => terminationMessage(this.#targets.subjectOf(state.plan), state, { tails, commandMessage }),
+    const { terminationFile, subjectOf, hideSecrets } = this.#targets;
+    terminationFile?.write(
+      (written) => terminationMessage(subjectOf(state.plan), state, { tails, commandMessage: hideSecrets(written) }),
       reset,
     );
   }

@@ -63,6 +63,7 @@ function started(settings: Partial<Settings> = {}, takenSignal: number | null = 
       save: ({ pauses }) => (calls.push(pauses.length > 0 ? 'save paused' : 'save') ? world.unsaved : null),
     },
     terminationFile: null,
+    hideSecrets: (text) => text,
     subjectOf: (plan) => ({ plan, commandNames: ['worker'] }),
     onNotice: () => {},
     onTold: () => {},
