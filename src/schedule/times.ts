@@ -1,9 +1,9 @@
 // The times that a schedule names. Pure.
 import { Cron, CronDate, CronPattern } from 'croner';
-import { CRON_DIALECT, type Schedule } from '../config/values/schedule.ts';
+import { CRON_DIALECT, dialectOf, type Schedule } from '../config/values/schedule.ts';
+import { keepingPace, offsetAt, onceEach, type TimeAfter } from './offsets.ts';
 
-/** The first time of a schedule that is later than a given one, in milliseconds since 1970. */
-export type TimeAfter = (wallMs: number) => number;
+export type { TimeAfter };
 
 const DAY_MS = 86_400_000;
 
@@ -22,7 +22,7 @@ function respell(expression: string): string {
 function finderOf(pattern: string, zone: string | null): TimeAfter {
   // An offset needs no Intl, which costs megabytes.
   const where = zone === 'UTC' ? { utcOffset: 0 } : { timezone: zone ?? undefined };
-  const cron = new Cron(pattern, { ...CRON_DIALECT, ...where });
+  const cron = new Cron(pattern, { ...dialectOf(pattern), ...where });
   return (wallMs) => cron.nextRun(new Date(wallMs))?.getTime() ?? Number.POSITIVE_INFINITY;
 }
 
@@ -46,9 +46,10 @@ function withSkippedEvenings(pattern: string, zone: string | null): TimeAfter {
   };
 }
 
-export function timesOf({ expression, zone }: Schedule): TimeAfter {
+export function timesOf({ expression, zone, rules }: Schedule): TimeAfter {
   const pattern = respell(expression);
   const keepsItsPace = zone === 'UTC' || pattern.split(' ')[2] === '*';
+  if (rules) return (keepsItsPace ? keepingPace : onceEach)(finderOf(pattern, 'UTC'), rules);
   return keepsItsPace ? finderOf(pattern, zone) : withSkippedEvenings(pattern, zone);
 }
 
@@ -60,8 +61,8 @@ export function nextTimes(schedule: Schedule, from: number, count: number): read
 }
 
 /** As a clock in the schedule's zone shows it, such as `2027-03-28 03:00:00 +02:00`. */
-export function printTime({ zone }: Schedule, wallMs: number): string {
-  const shown = shownAt(wallMs, zone);
+export function printTime({ zone, rules }: Schedule, wallMs: number): string {
+  const shown = rules ? wallMs + offsetAt(rules, wallMs).offset : shownAt(wallMs, zone);
   const offset = Math.round((shown - wallMs) / 60_000) * 60_000;
   const hoursAndMinutes = new Date(Math.abs(offset)).toISOString().slice(11, 16);
   return `${printShown(shown).replace('T', ' ')} ${offset < 0 ? '-' : '+'}${hoursAndMinutes}`;

@@ -1,7 +1,7 @@
 // Judges the programs together, and settles what needs a whole program in view.
 import { toText } from '../values/bytes.ts';
 import { heartbeatFileOf, mostInstancesOf, RUN_MARK, sharedHeartbeat } from './instance-command.ts';
-import { MOST_INSTANCES } from '../values/limits.ts';
+import { LARGEST_FILE, MOST_INSTANCES } from '../values/limits.ts';
 import type { Machine } from './machine.ts';
 import type { Program } from './plan.ts';
 import { variablesOf } from './run-variables.ts';
@@ -68,7 +68,11 @@ function withZone(program: Program, machine: Machine, findings: Findings): Progr
     findings.warning(origins.schedule ?? '', `the variable CRON_TZ does not set its zone. ${fix}`);
   }
   try {
-    return { ...program, settings: { ...settings, schedule: inZoneOf(settings.schedule, tz && toText(tz)) } };
+    const schedule = inZoneOf(settings.schedule, tz && toText(tz), (path) => {
+      const bytes = machine.isFile(path) ? machine.readFile(path, LARGEST_FILE) : undefined;
+      return typeof bytes === 'string' ? undefined : bytes;
+    });
+    return { ...program, settings: { ...settings, schedule } };
   } catch (error) {
     if (!(error instanceof BadValue)) throw error;
     findings.problemOnce(origins.schedule ?? '', `TZ ${error.message}`);

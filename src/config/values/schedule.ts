@@ -3,16 +3,25 @@ import type * as Croner from 'croner';
 import { didYouMean } from './nearest.ts';
 import { BadValue, quote, unquote } from './raw-setting.ts';
 import type { Syntax } from './value-type.ts';
+import { rulesOfPosixTz, rulesOfZoneFile, type ZoneRules } from './zone-rules.ts';
 
 export interface Schedule {
   /** Five or six fields with one space between them, or a name such as `@hourly`. */
   readonly expression: string;
-  /** An IANA name. Null stands for the system's zone, which is UTC in most images. */
+  /** An IANA name, or the text of `rules`. Null stands for the system's zone, which is UTC in most images. */
   readonly zone: string | null;
+  /** Set for a zone that has no name. */
+  readonly rules?: ZoneRules;
 }
 
 /** `0/5` is allowed, as it is in a Kubernetes CronJob. */
 export const CRON_DIALECT = { sloppyRanges: true, fixedTimeRule: 'no-wildcard' } as const;
+
+/** As in Debian's cron, a day must match both day fields if either starts with `*`, and otherwise one of them. */
+export function dialectOf(expression: string): typeof CRON_DIALECT & { readonly domAndDow: boolean } {
+  const [dayOfMonth = '', , dayOfWeek = ''] = expression.split(' ').slice(-3);
+  return { ...CRON_DIALECT, domAndDow: dayOfMonth.startsWith('*') || dayOfWeek.startsWith('*') };
+}
 
 const NICKNAMES = ['@hourly', '@daily', '@midnight', '@weekly', '@monthly', '@yearly', '@annually'];
 const FIELDS = [
@@ -97,7 +106,7 @@ function checkFields(fields: readonly string[]): void {
     throw new BadValue(`has ${quote(field)} as its ${meaning.name}. ${adviceFor(field, meaning)}${order}`);
   }
   // No field names a year, so any start will do.
-  if (!new (croner().Cron)(fields.join(' '), { ...CRON_DIALECT, utcOffset: 0 }).nextRun(new Date(0))) {
+  if (!new (croner().Cron)(fields.join(' '), { ...dialectOf(fields.join(' ')), utcOffset: 0 }).nextRun(new Date(0))) {
     throw new BadValue('never comes, since that month has no such day. Use an earlier day, or L for the last one');
   }
 }
@@ -105,7 +114,7 @@ function checkFields(fields: readonly string[]): void {
 export const schedule: Syntax<Schedule> = {
   schema: { type: 'string' },
   form: 'one cron time in quotes, such as "0 3,15 * * *"',
-  print: ({ expression, zone }) => (zone === null ? expression : `CRON_TZ=${zone} ${expression}`),
+  print: ({ expression, zone, rules }) => (zone === null || rules ? expression : `CRON_TZ=${zone} ${expression}`),
   parse(text: string): Schedule {
     const [, zone, rest = ''] = /^(?:(?:CRON_)?TZ=(\S*))?(.*)$/is.exec(text.trim()) ?? [];
     const fields = rest.split(/\s+/).filter(Boolean);
@@ -117,9 +126,25 @@ export const schedule: Syntax<Schedule> = {
   },
 };
 
-/** Gives a schedule with no CRON_TZ the zone of the variable TZ. Throws a BadValue that goes on from "TZ". */
-export function inZoneOf(given: Schedule, tz: string | undefined): Schedule {
+const SYSTEM_ZONE_FILE = '/etc/localtime';
+
+/**
+ * Gives a schedule with no CRON_TZ the zone that `date` would use: that of the variable TZ, or else of /etc/localtime.
+ * `readFile` gives undefined for a file that is missing. Throws a BadValue that goes on from "TZ".
+ */
+export function inZoneOf(
+  given: Schedule,
+  tz: string | undefined,
+  readFile: (path: string) => Uint8Array | undefined = () => undefined,
+): Schedule {
+  if (given.zone !== null) return given;
   const text = unquote(tz ?? '');
-  const isSystems = /^:?(\/etc\/localtime)?$/.test(text);
-  return given.zone !== null || isSystems ? given : { ...given, zone: zoneNamed(text) };
+  const path = text.replace(/^:/, '') || SYSTEM_ZONE_FILE;
+  const file = path.startsWith('/') ? readFile(path) : undefined;
+  const rules = file ? rulesOfZoneFile(file) : /^(UTC|GMT)0$/.test(path) ? null : rulesOfPosixTz(path);
+  if (rules) return { ...given, zone: rules.text, rules };
+  if (path !== SYSTEM_ZONE_FILE) return { ...given, zone: zoneNamed(text) };
+  // An empty file stands for UTC.
+  if (!file?.length) return given;
+  throw new BadValue(`does not name the zone, and ${path} cannot be read as one. Set it, as in TZ=Europe/Paris`);
 }

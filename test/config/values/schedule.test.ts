@@ -77,8 +77,8 @@ test.each<[string | undefined, string | null]>([
 });
 
 test('a TZ that names no zone is refused, unless CRON_TZ stands in for it', () => {
-  expect(() => inZoneOf(schedule.parse('@daily'), 'UTC+3')).toThrow(/unknown time zone, "UTC\+3"/);
-  expect(inZoneOf(schedule.parse('CRON_TZ=Asia/Tokyo @daily'), 'UTC+3').zone).toBe('Asia/Tokyo');
+  expect(() => inZoneOf(schedule.parse('@daily'), 'CET-1CEST')).toThrow(/unknown time zone, "CET-1CEST"/);
+  expect(inZoneOf(schedule.parse('CRON_TZ=Asia/Tokyo @daily'), 'CET-1CEST').zone).toBe('Asia/Tokyo');
 });
 
 const briefly = (time: string) => `${time.slice(8, 16)} ${time.slice(20, 23)}`;
@@ -127,4 +127,18 @@ test.each([
   const days = timesFrom(`CRON_TZ=${zone} ${time} * * *`, '2027-01-01T00:00:00Z', 365).map((each) => each.slice(0, 10));
   expect(new Set(days).size).toBe(365);
   expect(Date.parse(days.at(-1) ?? '') - Date.parse(days[0] ?? '')).toBe(364 * 86_400_000);
+});
+
+// Debian's cron 3.0pl1 ran each of these on just these days of January 2027, whose Mondays are the 4th and the 11th.
+test.each<[string, number[]]>([
+  ['*/1 * MON', [4, 11]],
+  ['*/2 * MON', [11]],
+  ['*,5 * MON', [4, 11]],
+  ['1-7 * */2', [2, 3, 5, 7]],
+  ['5 * */1', [5]],
+  ['5 * MON', [4, 5, 11]],
+  ['1-31/4 * MON', [1, 4, 5, 9, 11]],
+])('"0 0 %s" comes on the days %j', (fields, days) => {
+  const times = timesFrom(`0 0 ${fields}`, '2026-12-31T12:00:00Z', 12).filter((time) => time < '2027-01-12');
+  expect(times.map((time) => Number(time.slice(8, 10)))).toEqual(days);
 });
