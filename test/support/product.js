@@ -150,10 +150,11 @@ export class Process {
   }
 }
 
-/** A process that is PID 1 of its namespace. */
+/** A process that is PID 1 of its namespace. `within` is a command that enters a network first. */
 export class Container extends Process {
-  constructor(argv, options = {}) {
-    super([...UNSHARE, ...(options.unshare ?? []), ...argv], options);
+  constructor(argv, { within = [], ...options } = {}) {
+    super([...within, ...UNSHARE, ...(options.unshare ?? []), ...argv], options);
+    this.within = within;
   }
 
   /** PID 1's pid as seen from here. */
@@ -174,7 +175,7 @@ export class Container extends Process {
   async enter(argv, env = {}) {
     const user = IS_ROOT ? [] : ['-U', '--preserve-credentials'];
     const nsenter = ['nsenter', '-t', String(await this.pid()), ...user, '-p', '-m', `--wd=${this.dir}`];
-    return new Process([...nsenter, ...argv], { dir: this.dir, env: { ...this.env, ...env } });
+    return new Process([...this.within, ...nsenter, ...argv], { dir: this.dir, env: { ...this.env, ...env } });
   }
 
   async exec(...args) {
