@@ -4,7 +4,7 @@ import { flagOf } from '../options/names.ts';
 import { OPTION_KEYS, OPTIONS } from '../options/options.ts';
 import type { Plan, Program } from './plan.ts';
 import type { Resolved } from '../options/resolve.ts';
-import type { SupervisordPlan } from './supervisord/plan.ts';
+import type { ProgramSection, SupervisordPlan } from './supervisord/plan.ts';
 
 /** The first four hold programs' names, and no name is in two. */
 export interface Difference {
@@ -47,17 +47,49 @@ function isEqual(one: unknown, other: unknown): boolean {
   );
 }
 
+/** These are only for reports, or say how many instances there are. Every other field of a program is compared. */
+const NOT_BEHAVIOUR: readonly (keyof Program)[] = [
+  'label',
+  'details',
+  'filledTexts',
+  'origins',
+  'templates',
+  'instances',
+  'range',
+];
+
+/** These hold the places where they were written, so what they give each instance is compared in their stead. */
+const EXPANDED: readonly (keyof ProgramSection)[] = [
+  'names',
+  'variables',
+  'sharedEnvironment',
+  'firstNumber',
+  'command',
+  'environment',
+  'directory',
+  'processName',
+  'stdout',
+  'stderr',
+  'logPlaces',
+  'ownServerUrl',
+  'serverUrl',
+  'secrets',
+];
+
+const without = (fields: object, keys: readonly string[]): object =>
+  Object.fromEntries(Object.entries(fields).filter(([key]) => !keys.includes(key)));
+
 /** All that a run depends on. Instances differ only by their numbers, so the first and one other stand for all. */
 function behaviourOf(program: Program, lastInstance: number): unknown {
-  const { priority, umask, redirectStderr, startsPaused, group, listener, startRefusal, section } = program;
-  const ignored: readonly string[] = [...SUPERVISOR_KEYS, 'instances'];
+  const { settings, origins, section, startRefusal, dependsOn } = program;
   return {
-    traits: [priority, umask, redirectStderr, startsPaused, group, listener, startRefusal === null],
+    ...without(program, [...NOT_BEHAVIOUR, 'recipe']),
+    settings: without(settings, [...SUPERVISOR_KEYS, 'instances']),
+    section: section && without(section, EXPANDED),
+    startRefusal: startRefusal !== null,
+    dependsOn: dependsOn.map((each) => JSON.stringify(each)).toSorted(),
     // A stop signals a scheduled run only if the program names a signal.
-    signalsScheduledRuns: program.settings.schedule !== null && program.origins.stopSignal !== undefined,
-    sectionTraits: section && [section.ownPriority, section.killsAsGroup],
-    settings: Object.fromEntries(Object.entries(program.settings).filter(([key]) => !ignored.includes(key))),
-    dependsOn: program.dependsOn.map((each) => `${each.program}:${each.condition}`).toSorted(),
+    signalsScheduledRuns: settings.schedule !== null && origins.stopSignal !== undefined,
     instances: [0, lastInstance].map((instance) => {
       const command = commandOf(program, instance, null);
       return { ...command, variables: command.variables.toSorted(), logFiles: logFilesOf(program, instance) };

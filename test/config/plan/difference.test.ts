@@ -43,6 +43,15 @@ test.each([
   expect(differenceOf(planFrom(before), planFrom(after))).toEqual({ ...NOTHING, ...difference });
 });
 
+test('a field that a program gains is compared without being listed', () => {
+  const plan = planFrom(yaml(''));
+  const withField = (value: number) => ({
+    ...plan,
+    programs: plan.programs.map((each) => ({ ...each, later: value })),
+  });
+  expect(differenceOf(withField(1), withField(2))).toEqual({ ...NOTHING, changed: ['a', 'b'] });
+});
+
 test("a reload takes the new programs, and keeps the supervisor's settings", () => {
   const [before, read] = [planFrom(yaml('', 'keepRuns: 3')), planFrom(yaml('instances: 2', 'listen: 80\ntimeout: 5'))];
   const applied = afterReload(before, read);
