@@ -14,7 +14,7 @@ export interface Flags extends CommandLine {
   readonly exits: RawText[];
   /** `-v` */
   verbose: boolean;
-  request: 'help' | 'version' | undefined;
+  request: 'summary' | 'help' | 'version' | undefined;
   /** How many of the last words are the command. */
   commandLength: number;
   /** A `--` comes before the command. */
@@ -146,9 +146,9 @@ export function flagTable(withExit: boolean): readonly Flag[] {
       help: () => 'Print the version',
       take: (flags) => (flags.request = 'version'),
     },
+    { group: 'Other', short: '-h', help: () => 'Print a summary', take: (flags) => (flags.request = 'summary') },
     {
       group: 'Other',
-      short: '-h',
       long: '--help',
       help: () => 'Print this help',
       take: (flags) => (flags.request = 'help'),

@@ -45,13 +45,18 @@ function usesIn(word: string, table: readonly Flag[]): readonly Use[] {
 }
 
 /** True if the next word is probably its value. */
-function reportUnknown({ name, value }: Use, table: readonly Flag[], findings: Findings): boolean {
+function reportUnknown(
+  { name, value }: Use,
+  next: string | undefined,
+  table: readonly Flag[],
+  findings: Findings,
+): boolean {
   const hint = supervisordHint(name);
   if (hint) {
     findings.problem(name, `unknown option. ${hint}`);
     return ['-nc', '--configuration'].includes(name) && value === undefined;
   }
-  const foreign = adviceForForeignName(name);
+  const foreign = adviceForForeignName(name, value ?? next);
   if (foreign) {
     findings.problem(name, `unknown option. ${foreign}`);
     return value === undefined;
@@ -83,7 +88,7 @@ export function readFlags(words: readonly string[], withExit: boolean, findings:
     for (const use of uses) {
       const { flag, value } = use;
       if (!flag || (value !== undefined && !flag.placeholder && !flag.key)) {
-        if (reportUnknown(use, table, findings) && next !== undefined && !next.startsWith('-')) at++;
+        if (reportUnknown(use, next, table, findings) && next !== undefined && !next.startsWith('-')) at++;
       } else if (
         use.name === '-c' &&
         use === uses.at(-1) &&

@@ -39,15 +39,41 @@ Examples:
   runagain --instances 8 -e 12 --max-memory 80% -- php artisan queue:work
   runagain --instances 0-32 --backlog laravel:default -- php artisan queue:work
   runagain --schedule '*/5 * * * *' -- ./report
-  runagain --restart on-failure --rule BadConfig:78:Fail -- ./migrate
+  runagain --restart on-failure --rule BadConfig:78:Fail -- ./import
   runagain --config /etc/supervisor/supervisord.conf
+`;
+
+const SUMMARY = `runagain runs a command as a container's init: again at once after a clean exit,
+and with backoff after a failure.
+
+Examples:
+  runagain -- node worker.js                      Keep a worker running
+  runagain --instances 8 -- bundle exec sidekiq   Run eight copies
+  runagain --instances 0-32 -- rq worker mail     Follow the queue's backlog
+  runagain --schedule '*/5 * * * *' -- ./report   Run at cron times
+  runagain --once -- ./import                     Run once
+  runagain --config runagain.yaml                 Run a file's programs
+
+Common options:
+  --max-retries N      Retries after failures in a row (default: 5)
+  --max-memory SIZE    Recycle a run that uses more, such as 512Mi or 80%
+  --timeout D          Fail a run that lasts this long, such as 1h
+  --env-file FILE      Variables for the runs, in dotenv format
+  --listen PORT        Serve /livez, /readyz, /status and /metrics
+
+To see what would be run:     runagain check [options] -- COMMAND
+To see what is running:       runagain status, runagain logs
+To control it:                runagain restart, stop, start, scale, reload
+
+runagain --help lists every option, and runagain help SUBCOMMAND explains one.
 `;
 
 const CHECK_HELP = `Usage: runagain check [options] [--exit CODE]... [-- COMMAND [ARG...]]
 
 Reads the flags, the variables and the file as runagain would, and runs nothing.
-It prints each setting with its source, what each program became, the order of
-their starts, a schedule's next times and a backlog's keys. Warnings come last.
+It first prints each setting that is not a default, with its source, and what it
+made of each program: a known worker, a one-off, a schedule's next times or a
+backlog's keys. The order of starts and the defaults follow, and then warnings.
 It exits 0 if all is well, and 125 if not.
 
 Options:
@@ -65,6 +91,7 @@ Examples:
 export function answerTo(request: NonNullable<Flags['request']>, isCheck: boolean): string {
   if (request === 'version') return `${RUNAGAIN_VERSION}\n`;
   if (isCheck) return CHECK_HELP;
+  if (request === 'summary') return SUMMARY;
   const { Command, Option } = require('commander') as typeof Commander;
   const program = new Command('runagain').helpOption(false).usage(USAGE).description(DESCRIPTION);
   for (const flag of flagTable(false))

@@ -60,12 +60,18 @@ export function explainPlan(
     factsOf(program)
       .map((fact) => `${visible(fact)}\n`)
       .join('');
+  const oneOff = plan.oneOffReason === null ? '' : `one-off: it runs once, because ${plan.oneOffReason}\n`;
   const parts =
     plan.configPath === null
-      ? [plan.programs.map(facts).join('') + exits(plan.settings)]
+      ? [oneOff + plan.programs.map(facts).join('') + exits(plan.settings)]
       : plan.programs.map((program) => explainProgram(program, plan) + facts(program) + exits(program.settings));
-  const settings = visibleTable([['OPTION', 'FROM', 'VALUE'], ...settingRows(plan, OPTION_KEYS)]);
-  return [settings, ...parts, explainOrder(plan.programs)].filter(Boolean).join('\n');
+  const tableOf = (keys: readonly OptionKey[]): string =>
+    visibleTable([['OPTION', 'FROM', 'VALUE'], ...settingRows(plan, keys)]);
+  const given = OPTION_KEYS.filter((key) => plan.origins[key] !== undefined);
+  const first =
+    given.length > 0 ? tableOf(given) : plan.configPath === null ? 'Every setting is at its default.\n' : '';
+  const defaults = `The defaults:\n${tableOf(OPTION_KEYS.filter((key) => !given.includes(key)))}`;
+  return [first, ...parts, explainOrder(plan.programs), defaults].filter(Boolean).join('\n');
 }
 
 function verdictOn(settings: Settings, exitCode: number, output: string): Verdict {

@@ -11,7 +11,7 @@ function patchedTrue(change) {
 }
 
 for (const [program, content, mode, code, cause] of [
-  ['missing', null, 0, 127, /not found on PATH/],
+  ['missing', null, 0, 127, /not found on PATH. Install it, or give its full path(?!.*\/bin)/],
   ['./missing', null, 0, 127, /file was not found/],
   ['php worker.php --token=secret', null, 0, 127, /^StartError: php .*has a space/],
   ['TOKEN=secret', null, 0, 127, /^StartError: TOKEN= .*assignment/],

@@ -26,8 +26,8 @@ function commandIn(value: string, isFile: (path: string) => boolean): string {
   return isFile(inner) || (looksLikeOnePath && !isFile(first)) ? value.trim() : inner;
 }
 
-function adviceFor(name: string): string {
-  const foreign = adviceForForeignName(name.slice(VARIABLE_PREFIX.length));
+function adviceFor(name: string, value: string): string {
+  const foreign = adviceForForeignName(name.slice(VARIABLE_PREFIX.length), value);
   if (foreign) return foreign;
   const known = [...OPTION_KEYS.map(variableOf), CONFIG_VARIABLE].map((each) => each.slice(VARIABLE_PREFIX.length));
   const meant = suggestionFor(name.slice(VARIABLE_PREFIX.length), known);
@@ -52,7 +52,7 @@ export function readVariables(
     if (raw.text === '' || isServiceLink || SET_FOR_CHILDREN.test(name)) continue;
     if (key) values[key] = raw;
     else if (name === CONFIG_VARIABLE) config = raw;
-    else findings.warning(name, () => `unknown variable, ignored. ${adviceFor(name)}`);
+    else findings.warning(name, () => `unknown variable, ignored. ${adviceFor(name, raw.text)}`);
   }
   return { values, config };
 }

@@ -1,4 +1,4 @@
-import { adviceForForeignName } from './foreign-names.ts';
+import { adviceForForeignName, doubtOfPm2Key } from './foreign-names.ts';
 import { type Findings, fold, isBlank, type RawSetting, quote } from './raw-setting.ts';
 import { didYouMean } from './nearest.ts';
 
@@ -20,15 +20,19 @@ export function readFields<Key extends string>(
   for (const { key, value } of raw.entries) {
     if (findings.isFull) return undefined;
     const name = byFolded.get(fold(key));
+    const text = 'text' in value ? value.text : '';
     const earlier = name && fields[name];
     if (name === undefined) {
       // Between braces, YAML ends a value at its first comma and takes the rest for a key.
       const comma = isBlank(value) ? '. If it is the rest of a value with a comma, put that value in quotes' : '';
-      const advice = (areOptions ? adviceForForeignName(key) : undefined) ?? didYouMean(key, keys, otherwise + comma);
+      const advice =
+        (areOptions ? adviceForForeignName(key, text) : undefined) ?? didYouMean(key, keys, otherwise + comma);
       findings.problem(value.where, `unknown key ${quote(key)}. ${advice}`);
     } else if (earlier) {
       findings.problem(value.where, `duplicate key ${quote(key)}, first set at ${earlier.where}. Remove one`);
     } else {
+      const doubt = doubtOfPm2Key(key, text);
+      if (doubt) findings.warning(value.where, doubt);
       fields[name] = value;
     }
   }

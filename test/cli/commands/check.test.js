@@ -31,7 +31,25 @@ test('RUNAGAIN_CONFIG names the file, -e adds to the list, and a switch takes a 
   const env = { RUNAGAIN_CONFIG: 'c.json' };
   const dir = scratch({ 'c.json': '{"cleanExitCodes": 12, "signalGroup": true}' });
   const { stdout } = await cli('check -e 143 --signal-group=off --stop-on=', { dir, env });
-  expect(stdout).toMatch(/--clean-exit-codes .* 12,143\n[^]*--stop-on +default[^]*--signal-group +flag +false/);
+  expect(stdout).toMatch(/--clean-exit-codes .* 12,143\n--signal-group +flag +false[^]*--stop-on +default/);
+});
+
+test('what is not a default comes first, then what was recognised, and the defaults last', async () => {
+  const [given, recognised, defaults] = (await check('--timeout 1h -- php artisan migrate')).stdout.split('\n\n');
+  expect(given).toMatch(/^OPTION.*\n--once +one-off +true\n--restart +one-off +never\n--timeout +flag +1h$/);
+  expect([recognised, defaults]).toEqual([
+    expect.stringMatching(/^one-off: .*migration/),
+    expect.stringMatching(/^The defaults:\n[^]*--max-retries +default +5/),
+  ]);
+});
+
+test('-h fits a screen, has its examples before any option, and each of those is valid', async () => {
+  const { stdout, lines } = await cli('-h');
+  expect([stdout.split('\n').length <= 24, lines.filter((line) => line.length > 80)]).toEqual([true, []]);
+  const examples = stdout.split('\n\n')[1].match(/(?<=^  runagain ).*?(?=  )/gm);
+  const dir = scratch({ 'runagain.yaml': 'programs: {a: {command: x}}' });
+  const checks = examples.map((line) => new Process(['sh', '-c', `$R check ${line}`], { dir }).ended);
+  expect((await Promise.all(checks)).map(({ code }) => code)).toEqual(Array(6).fill(0));
 });
 
 test('--exit says what would happen and which rule decides', async () => {
@@ -44,7 +62,6 @@ test('--exit says what would happen and which rule decides', async () => {
     'exit 137 (SIGKILL): failed; retry after 1s, up to 5 in a row, then RetriesExhausted with exit code 137 (no rule; --restart always)',
     expect.stringContaining('but if the output has "refused"'),
     'exit 0: clean; run again at once (no rule; --restart always)',
-    '',
   ]);
 });
 
@@ -120,7 +137,7 @@ test('each program is shown as what it became, with what an exit code means for 
     'mail.ini': '[program:mail]\ncommand=work %(ENV_TOKEN)s\nautorestart=true\nstopwaitsecs=60',
   });
   const { stdout } = await cli('check --config main.conf --exit 0', { dir, env: { TOKEN: 'secret' } });
-  expect(rowsOf({ lines: stdout.split('\n\n')[1].replaceAll(`${dir}/`, '').trim().split(/\n */) })).toEqual([
+  expect(rowsOf({ lines: stdout.split('\n\n')[0].replaceAll(`${dir}/`, '').trim().split(/\n */) })).toEqual([
     ['program mail: 1 instance, priority 999'],
     ['command', 'mail.ini:2', 'work %(ENV_TOKEN)s'],
     ['environment', 'mail.ini:1', 'SUPERVISOR_ENABLED, SUPERVISOR_PROCESS_NAME, SUPERVISOR_GROUP_NAME'],
@@ -151,7 +168,10 @@ test("check prints the order of starts, a schedule's next times and a backlog's 
   const { stdout, code } = await check('', config, { TZ: 'Asia/Tokyo' });
   expect(stdout).toMatch(/^next times: (\d{4}-01-01 04:30:00 \+09:00(, |\n)){3}/m);
   expect(stdout).toMatch(/^program mail: 0 to 8 instances[^]*^backlog keys: rq:queue:mail, /m);
-  expect([code, stdout.slice(stdout.indexOf('start order')).replace(/ +/g, ' ')]).toEqual([
+  expect([
+    code,
+    stdout.slice(stdout.indexOf('start order'), stdout.indexOf('\nThe defaults')).replace(/ +/g, ' '),
+  ]).toEqual([
     0,
     `start order
  1 migrate at once
