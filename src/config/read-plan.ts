@@ -7,7 +7,7 @@ import { OPTIONS, type OptionKey } from './options/options.ts';
 import { warnOfOtherInits } from './sources/other-inits.ts';
 import type { Plan, Program } from './plan/plan.ts';
 import { plainProgram } from './plan/program.ts';
-import { entriesOfFiles, lookupIn, readEnvFiles } from './plan/run-variables.ts';
+import { entriesOfFiles, type Lookup, lookupIn, readEnvFiles } from './plan/run-variables.ts';
 import { Findings, type RawText } from './values/raw-setting.ts';
 import { adaptDefaults, type Circumstances, findContradictions, findUnusedSettings } from './options/reconcile.ts';
 import { type Layer, type Resolved, resolve, withDefaultsFor } from './options/resolve.ts';
@@ -85,7 +85,7 @@ function settingsOfCommand(
     command,
     bareShellOnTerminal,
     replacesPrograms: file.programs !== undefined,
-    isReleaseCommand: machine.variable('RELEASE_COMMAND') === '1',
+    variable: (name) => machine.variable(name),
   });
   return { ...(reason === null ? resolved : asOneOff(resolved, isFlag)), oneOffReason: reason };
 }
@@ -95,10 +95,11 @@ function resolveWithFile(file: ConfigFile, stronger: readonly Layer[], machine: 
   if (!file.fillIn) return resolve([file.layer, ...stronger], findings);
   // Whatever is wrong with them is reported when they are read in earnest.
   const unreported = new Findings();
-  const layers = [file.layer, ...stronger].map(({ envFile }) => ({ envFile }));
+  const container: Lookup = (name) => machine.variable(name);
+  const layers = [file.fillIn(container, unreported), ...stronger].map(({ envFile }) => ({ envFile }));
   const envFiles = readEnvFiles(resolve(layers, unreported), null, machine, unreported);
-  const lookup = lookupIn(entriesOfFiles(envFiles), (name) => machine.variable(name));
-  return resolve([file.fillIn(lookup), ...stronger], findings);
+  const lookup = lookupIn(entriesOfFiles(envFiles), container);
+  return resolve([file.fillIn(lookup, findings), ...stronger], findings);
 }
 
 export function readPlan(inputs: PlanInputs, findings: Findings): Plan {

@@ -2,6 +2,7 @@
 import { flagOf } from '../options/names.ts';
 import type { OptionKey } from '../options/options.ts';
 import { type Resolved, withDefaultsFor } from '../options/resolve.ts';
+import type { Lookup } from '../plan/run-variables.ts';
 import type { Findings } from '../values/raw-setting.ts';
 import { oneOffKindOf } from './commands.ts';
 
@@ -47,8 +48,12 @@ const ABOUT_THE_RESULT: readonly OptionKey[] = ['hold', 'rules', 'cleanExitCodes
 /** Stands where a setting's source is shown. */
 const ONE_OFF = 'one-off';
 
-function once(given: Resolved, dropped: readonly OptionKey[]): Resolved {
-  const { settings, origins, templates } = withDefaultsFor(dropped, given);
+function once(given: Resolved, dropped: readonly OptionKey[], isOwn: IsOwn): Resolved {
+  const rest = withDefaultsFor(dropped, given);
+  // The workers' directory may be locked or paused, and the one-off would replace the success that it remembers.
+  const isTheWorkers =
+    typeof rest.settings.stateDir === 'string' && !isOwn('stateDir') && rest.settings.hold === 'never';
+  const { settings, origins, templates } = withDefaultsFor(isTheWorkers ? ['stateDir'] : [], rest);
   return {
     settings: { ...settings, once: true, restart: 'never' },
     origins: { once: ONE_OFF, ...origins, restart: origins.once ?? ONE_OFF },
@@ -66,7 +71,7 @@ export function withOnce(given: Resolved, isOwn: IsOwn, findings: Findings): Res
   for (const key of [...REPEATING, ...(settings.restart === 'never' ? [] : ['restart' as const])].filter(isOwn)) {
     findings.warning(origins[key] ?? flagOf(key), `has no effect with ${origins.once}. Remove one of them`);
   }
-  return once(given, [...REPEATING, ...[...FOR_WORKERS, ...ABOUT_THE_RESULT].filter((key) => !isOwn(key))]);
+  return once(given, [...REPEATING, ...[...FOR_WORKERS, ...ABOUT_THE_RESULT].filter((key) => !isOwn(key))], isOwn);
 }
 
 /** What tells whether a command from the command line is a one-off. */
@@ -74,8 +79,7 @@ export interface Occasion {
   readonly command: readonly string[];
   readonly replacesPrograms: boolean;
   readonly bareShellOnTerminal: boolean;
-  /** Fly sets RELEASE_COMMAND. */
-  readonly isReleaseCommand: boolean;
+  readonly variable: Lookup;
 }
 
 /** The user has said whether the command is to run again, so nothing is concluded from what it is. */
@@ -86,14 +90,9 @@ export function isRepetitionChosen({ settings, origins }: Resolved, hasRestartFl
 }
 
 /** Why the command runs once without being told to. The text goes on from "because". */
-export function oneOffReason({
-  command,
-  replacesPrograms,
-  bareShellOnTerminal,
-  isReleaseCommand,
-}: Occasion): string | null {
+export function oneOffReason({ command, replacesPrograms, bareShellOnTerminal, variable }: Occasion): string | null {
   if (bareShellOnTerminal) return 'it is a shell on a terminal';
-  if (isReleaseCommand) return 'RELEASE_COMMAND says that it is a release command';
+  if (variable('RELEASE_COMMAND') === '1') return 'RELEASE_COMMAND says that it is a release command';
   const kind = oneOffKindOf(command);
   if (kind !== null)
     return kind === 'console' ? "it is a framework's console" : "it is a framework's migration or seeder";
@@ -102,7 +101,7 @@ export function oneOffReason({
 
 /** The flags may be an ENTRYPOINT's, and so the workers'. But `--hold success` before a migration is meant for it. */
 export function asOneOff(given: Resolved, isFlag: IsOwn): Resolved {
-  return once(given, [...REPEATING, ...FOR_WORKERS, ...ABOUT_THE_RESULT.filter((key) => !isFlag(key))]);
+  return once(given, [...REPEATING, ...FOR_WORKERS, ...ABOUT_THE_RESULT.filter((key) => !isFlag(key))], isFlag);
 }
 
 /** A migration among a file's programs is retried until it has succeeded, and takes nothing of its neighbours' pool. */

@@ -57,16 +57,13 @@ function checkHeartbeat(program: Program, earlier: readonly Program[], findings:
   }
 }
 
-/** A schedule with no zone of its own is in that of the TZ which its runs get. */
+/** A schedule with no zone of its own is in that of the CRON_TZ or the TZ which its runs get. */
 function withZone(program: Program, machine: Machine, findings: Findings): Program {
   const { settings, origins } = program;
   if (settings.schedule === null) return program;
   const variable = variablesOf(program, (name) => machine.variable(name));
-  const [tz, cronTz] = [variable('TZ'), variable('CRON_TZ')];
-  if (settings.schedule.zone === null && cronTz && cronTz !== tz) {
-    const fix = 'Set TZ, or start the schedule with CRON_TZ=ZONE';
-    findings.warning(origins.schedule ?? '', `the variable CRON_TZ does not set its zone. ${fix}`);
-  }
+  const name = variable('CRON_TZ') ? 'CRON_TZ' : 'TZ';
+  const tz = variable(name);
   try {
     const schedule = inZoneOf(settings.schedule, tz && toText(tz), (path) => {
       const bytes = machine.isFile(path) ? machine.readFile(path, LARGEST_FILE) : undefined;
@@ -75,7 +72,7 @@ function withZone(program: Program, machine: Machine, findings: Findings): Progr
     return { ...program, settings: { ...settings, schedule } };
   } catch (error) {
     if (!(error instanceof BadValue)) throw error;
-    findings.problemOnce(origins.schedule ?? '', `TZ ${error.message}`);
+    findings.problemOnce(origins.schedule ?? '', `${name} ${error.message}`);
     return program;
   }
 }

@@ -1,5 +1,6 @@
 // Reads the --config file, whichever kind it is.
 import { textOfFile } from './decode.ts';
+import { foreignKindOf } from './foreign-files.ts';
 import { checkDependencies } from '../plan/dependencies.ts';
 import { readDocument } from './yaml/document.ts';
 import { LARGEST_FILE } from '../values/limits.ts';
@@ -22,7 +23,7 @@ type ReadPrograms = (inherited: Resolved, finish: Finish, sizing: Sizing) => Sup
 export interface ConfigFile {
   readonly layer: Layer;
   /** Gives the layer with its variables filled in. */
-  readonly fillIn?: (lookup: Lookup) => Layer;
+  readonly fillIn?: (lookup: Lookup, findings: Findings) => Layer;
   /** Undefined if the file only has settings. */
   readonly programs?: ReadPrograms;
   readonly withDefaults?: Finish;
@@ -56,8 +57,13 @@ export function readConfigFile(
       readSupervisordFile(path, text, { inherited, finish, sizing, overrides, machine, findings });
     return { layer: {}, withDefaults: withSupervisordDefaults, programs: withDependenciesChecked(read, findings) };
   }
+  const foreign = foreignKindOf(path, text);
+  if (foreign !== null) {
+    findings.problem(path, foreign);
+    return { layer: {} };
+  }
   const { layer, programs } = readDocument(path, text, findings);
-  const fillIn = (lookup: Lookup): Layer => withFilledOptions(layer, lookup, findings);
+  const fillIn = (lookup: Lookup, found: Findings): Layer => withFilledOptions(layer, lookup, found);
   if (!programs) return { layer, fillIn };
   const read: ReadPrograms = (inherited, finish, sizing) => ({
     programs: readPrograms(programs, { inherited, finish, sizing, machine, findings }),

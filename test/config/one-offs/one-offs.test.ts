@@ -44,6 +44,7 @@ const IMAGE = {
   RUNAGAIN_LISTEN: '80',
   RUNAGAIN_RULE: 'Any:1:Restart',
   RUNAGAIN_STOP_EXIT_CODE: '0',
+  RUNAGAIN_STATE_DIR: '/state',
   RUNAGAIN_USER: 'app',
   RUNAGAIN_TIMEOUT: '1m',
 };

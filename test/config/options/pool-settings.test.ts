@@ -253,3 +253,8 @@ test.each([
 ])('with %s, check explains exit %d as %s', (line, code, explanation) => {
   expect(explainPlan(planOf(withFlags(line)).plan, [code])).toMatch(explanation);
 });
+
+test('the variable CRON_TZ beats TZ, as in a crontab', () => {
+  const { plan } = planOf({ words: ['--schedule', '@daily', 'x'], variables: { TZ: 'UTC', CRON_TZ: 'Asia/Tokyo' } });
+  expect(plan.programs[0]?.settings.schedule?.zone).toBe('Asia/Tokyo');
+});

@@ -76,11 +76,10 @@ test.each([
   ['backlog: laravel:high;low', /one queue called "high;low"/],
   ['backlog: sidekiq:*', /one queue called "\*"/],
   ['backlog: sidekiq:critical,2', /"2". If that is a weight/],
-  ['backlog: rq:${QUEUE}', /has a \$VARIABLE/],
+  ['backlog: rq:$QUEUE', /has a \$VARIABLE/],
   ['backlog: rq:a\nbacklogPrefix: $APP_NAME-', /has a \$VARIABLE/],
   ['backlog: rq:a\nbacklogUrl: redis://$(HOST)?password=secret', /\): the value has a \$VARIABLE/],
   ['backlog: rq:a\nbacklogInterval: 500', /means seconds. Write 500ms or 500s/],
-  ['schedule: 0 3 * * *\nenvironment: {CRON_TZ: Europe/Paris}', /the variable CRON_TZ does not set its zone/],
 ])('%j is accepted with the warning %s', (keys, warning) => {
   expect(withKeys(keys)).toMatchObject({ problems: [], warnings: [expect.stringMatching(warning)] });
 });

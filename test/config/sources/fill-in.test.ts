@@ -101,6 +101,14 @@ test('other keys take the forms with braces, and a hook is left to its shell', (
   });
 });
 
+test('any option but a shell command or a rule takes variables', () => {
+  const top = { holdKey: '${QUEUE}', instances: '${UNSET:-3}', rules: [{ action: 'Fail', onOutput: '${QUEUE}' }] };
+  expect(programOf(given({ command: 'x', backlog: 'rq:${QUEUE}' }, top))).toMatchObject({
+    instances: 3,
+    settings: { holdKey: 'mail', backlog: { queues: ['mail'] }, rules: [{ onOutput: '${QUEUE}' }] },
+  });
+});
+
 test('a value that is not UTF-8 keeps its bytes', () => {
   const machine = { variable: (name: string) => (name === 'RAW' ? '\xff' : undefined) };
   const { recipe } = programOf({ file: fileOf({ command: 'x à$RAW', environment: { A: '${RAW}' } }), machine });

@@ -46,10 +46,10 @@ test('programs share a memory budget only where they inherit it, even in a file 
   expect(origins.map((origin) => origins.indexOf(origin))).toEqual([0, 0, 2, 3]);
 });
 
-test('a COMMAND runs in place of the programs, once at a time, even if they have a mistake', () => {
-  const { plan, problems } = planOf({ file: fileOf({ a: {} }, { instances: 4, maxRuns: 2 }), words: ['bash'] });
+test('a COMMAND runs in place of the programs, once, even if they have a mistake', () => {
+  const { plan, problems } = planOf({ file: fileOf({ a: {} }, { instances: 4, timeout: 2 }), words: ['bash'] });
   expect([problems, plan.isPool]).toEqual([[], false]);
-  expect(plan.programs).toMatchObject([{ name: 'main', instances: 1, settings: { maxRuns: 2 } }]);
+  expect(plan.programs).toMatchObject([{ name: 'main', instances: 1, settings: { once: true, timeout: 2000 } }]);
 });
 
 test('values are kept as written, and programs can share keys with <<', () => {

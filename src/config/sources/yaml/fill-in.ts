@@ -1,5 +1,7 @@
 // Fills in `${NAME}` and `${NAME:-default}`. A value may be a secret, so no message here holds one.
 import type { Lookup } from '../../plan/run-variables.ts';
+import { optionOf } from '../../options/names.ts';
+import { OPTION_KEYS, type OptionKey } from '../../options/options.ts';
 import type { Layer } from '../../options/resolve.ts';
 import { toBytes, toText } from '../../values/bytes.ts';
 import { BadValue, type Findings, type RawSetting } from '../../values/raw-setting.ts';
@@ -42,11 +44,12 @@ export function filledIn(raw: RawSetting, lookup: Lookup, findings: Findings): R
   }
 }
 
-const FILLED_OPTIONS = ['user', 'waitFor', 'backlogUrl'] as const;
+/** A shell command is left to its shell, and a rule's text is what the output must hold. */
+const isFilled = (key: OptionKey): boolean => key !== 'rules' && optionOf(key).placeholder !== 'CMD';
 
 /** A value that comes out empty leaves its setting unset, as an empty variable does. */
 export function withFilledOptions(layer: Layer, lookup: Lookup, findings: Findings): Layer {
-  const filled = FILLED_OPTIONS.map((key) => {
+  const filled = OPTION_KEYS.filter((key) => layer[key] && isFilled(key)).map((key) => {
     const raw = layer[key] && filledIn(layer[key], lookup, findings);
     return [key, raw && 'text' in raw && raw.text === '' ? undefined : raw] as const;
   });

@@ -84,7 +84,11 @@ function readProgram({ key: name, value }: RawEntry, reading: ProgramReading): P
   const container = lookupIn(ownVariablesOf(name), (variable) => machine.variable(variable));
   const rawDirectory = fields.directory && filledIn(fields.directory, container, findings);
   const directory = (rawDirectory && read('directory', PROGRAM_KEYS.directory.type, rawDirectory)) ?? null;
-  const withEnvFile = resolve([{ envFile: fields.envFile }], findings, inherited);
+  const withEnvFile = resolve(
+    [withFilledOptions({ envFile: fields.envFile }, container, findings)],
+    findings,
+    inherited,
+  );
   const envFiles = readEnvFiles(withEnvFile, fields.envFile ? directory : null, machine, findings);
   const fromFiles = lookupIn(entriesOfFiles(envFiles), container);
   const variables = read('environment', environmentIn(fromFiles)) ?? [];
