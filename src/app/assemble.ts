@@ -139,7 +139,7 @@ export async function assemble(
     reporter,
     slots,
     obstacleTo: (command, state) => obstacleTo(command, state, processes, sensors),
-    follow: watcherKeeper({ launch, processes, log: logger.log, send: (event) => loop.send(event) }),
+    watch: watcherKeeper({ launch, processes, log: logger.log, send: (event) => loop.send(event) }),
     extension: () => extension,
     onIdle: heapKeeper(),
     exit(code) {

@@ -5,7 +5,8 @@ import type { Answer } from '../control/sockets.ts';
 import type { Reply } from '../core/control.ts';
 import type { Instance } from '../core/instance/instance.ts';
 import type { Tails } from '../core/instance/state.ts';
-import { type Pool, stayingOf } from '../core/pool/state.ts';
+import { stayingOf } from '../core/pool/blocks.ts';
+import type { Pool } from '../core/pool/state.ts';
 import { errorLineOf } from '../report/excerpt.ts';
 import { settingsInForce } from '../report/settings-in-force.ts';
 import { monotonicNow } from '../runtime/clock.ts';
@@ -51,9 +52,9 @@ function describeDifference(state: Readonly<Pool>, read: Plan): readonly string[
 
 /** A reload that is tried again changes nothing, and must not read as a cure for what the first one broke. */
 function stillBroken(state: Readonly<Pool>): readonly string[] {
-  const broken = stayingOf(state).find((each) => each.sparedBy === 'pool' && each.streak.failures > 0);
+  const broken = stayingOf(state).find((each) => each.isOnProbation && each.streak.failures > 0);
   return broken && !isPastFailure(broken)
-    ? [`${broken.key} has failed since an earlier reload. See runagain status`]
+    ? [`${broken.key} is failing, and this reload changes nothing for it. See runagain status`]
     : [];
 }
 

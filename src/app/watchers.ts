@@ -39,13 +39,13 @@ function watchSchedule({ name: program, settings: { schedule } }: Program, { sen
   );
 }
 
-export function watcherKeeper(setup: Setup): World['follow'] {
+export function watcherKeeper(setup: Setup): World['watch'] {
   const watches = new Map<string, Watch>();
-  return ({ feed, name, program }) => {
-    const key = `${feed} ${name}`;
+  return ({ source, name, program }) => {
+    const key = `${source} ${name}`;
     watches.get(key)?.stop();
     watches.delete(key);
-    const watch = program && (feed === 'backlog' ? watchBacklog : watchSchedule)(program, setup);
+    const watch = program && (source === 'backlog' ? watchBacklog : watchSchedule)(program, setup);
     if (watch) watches.set(key, watch);
   };
 }

@@ -1,4 +1,4 @@
-// The commands that steer a running supervisor, and its replies.
+// The commands that control a running supervisor, and its replies.
 import type { Plan } from '../config/plan/plan.ts';
 import type { InstanceName, RunRecord } from './instance/state.ts';
 

@@ -40,11 +40,21 @@ export type Question =
   | { readonly about: 'hang' };
 
 export type Variables = Readonly<Record<string, string>>;
-export type PoolTimerName = 'memory' | 'trials' | 'dependencies' | 'backlog' | 'interrupt';
+export type PoolTimerName = 'reconcile' | 'memory' | 'interrupt';
 
-/** A wish that is remembered across containers. pool/wanted.ts says how one stands for a whole program. */
-export interface Pause extends InstanceName {
+/** A `pause` or `resume` that is remembered across containers. */
+export interface Pause {
+  readonly program: string;
+  /** Null for the whole program, at any size. */
+  readonly instance: number | null;
   readonly paused: boolean;
+}
+
+/** A held success that is remembered across containers. */
+export interface Success {
+  readonly result: Result;
+  /** The programs that had succeeded. Null if the release that stored it did not say. */
+  readonly programs: readonly string[] | null;
 }
 
 export type InstanceEvent =
@@ -66,7 +76,7 @@ export type InstanceEvent =
 export type PoolEvent =
   | {
       readonly type: 'begin';
-      readonly rememberedSuccess: Result | null;
+      readonly rememberedSuccess: Success | null;
       readonly pauses: readonly Pause[];
     }
   | { readonly type: 'signal'; readonly signal: number }
@@ -120,8 +130,8 @@ export interface Origin {
 export type PoolEffect =
   /** Deliver this program's readings, or its times, in place of any earlier ones of that name. Null ends them. */
   | {
-      readonly type: 'follow';
-      readonly feed: 'backlog' | 'schedule';
+      readonly type: 'watch';
+      readonly source: 'backlog' | 'schedule';
       readonly name: string;
       readonly program: Program | null;
     }

@@ -2,17 +2,23 @@
 import { signalName } from '../config/values/signals.ts';
 import { type Instance, resultOf } from '../core/instance/instance.ts';
 import type { Result } from '../core/instance/state.ts';
-import { allOf, type Pool, stayingOf } from '../core/pool/state.ts';
+import { stayingOf } from '../core/pool/blocks.ts';
+import { allOf, type Pool } from '../core/pool/state.ts';
 import { describeEnd, plural } from './phrases.ts';
 import { about, type Subject } from './subject.ts';
 
 /** One sentence, without its full stop. */
-export function describeResult(subject: Subject, instance: Readonly<Instance>, { reason, detail }: Result): string {
+export function describeResult(
+  subject: Subject,
+  { stop }: Readonly<Pool>,
+  instance: Readonly<Instance>,
+  { reason, detail }: Result,
+): string {
   const described = about(subject, instance.name);
   const { settings, who } = described;
-  const { lastRun, streak, stopSignal } = instance;
+  const { lastRun, streak } = instance;
   const lastEnd = lastRun ? describeEnd(described, lastRun) : 'did not run';
-  const signal = stopSignal === null ? 'a signal' : signalName(stopSignal);
+  const signal = stop ? signalName(stop.signal) : 'a signal';
   if (detail !== undefined) return reason === 'WaitTimeout' && subject.plan.isPool ? `${detail}, for ${who}` : detail;
   switch (reason) {
     case 'Completed':
@@ -51,7 +57,7 @@ export function describeEnding(
     return `runagain hit a bug of its own and stopped ${subject.plan.isPool ? 'every run' : subject.commandNames[0]}: ${result.detail}`;
   }
   if (!decider) return result.detail ?? '';
-  const sentence = describeResult(subject, decider, result);
+  const sentence = describeResult(subject, pool, decider, result);
   const isOneOfMany = result.reason === 'Completed' && result.detail === undefined && stayingOf(pool).length > 1;
   return isOneOfMany ? `the work of every instance is done; ${sentence}` : sentence;
 }
@@ -77,7 +83,7 @@ export function describeUnfinished(subject: Subject, pool: Readonly<Pool>): stri
   const decider = pool.instances[pool.decidedBy ?? -1];
   const result = decider && resultOf(decider);
   if (decider && result) {
-    return `${describeResult(subject, decider, result)}; runagain was stopping the others, and was killed while ${doing}`;
+    return `${describeResult(subject, pool, decider, result)}; runagain was stopping the others, and was killed while ${doing}`;
   }
   const since = `${signalName(stop.signal)} at ${new Date(stop.atWall).toISOString()}`;
   return `runagain got ${since} and was killed while ${doing}; the grace period may be too short`;

@@ -174,7 +174,7 @@ export function noticeLine(subject: Subject, pool: Readonly<Pool>, notice: Notic
   const name = subject.plan.isPool ? origin?.name : undefined;
   if ('result' in notice) {
     const instance = pool.instances[origin?.slot ?? 0];
-    const sentence = instance ? describeResult(subject, instance, notice.result) : '';
+    const sentence = instance ? describeResult(subject, pool, instance, notice.result) : '';
     const { level, msg, fields } = resultLine(
       notice.event,
       notice.result,

@@ -1,16 +1,18 @@
 // Says which instance keeps the supervisor from being ready, and why.
 import { hasFailed, type Instance, reasonToWait, resultOf } from '../core/instance/instance.ts';
 import { isHang, type Run } from '../core/instance/state.ts';
-import { allowsReadyFrom, countedOf, isExcused, readyFromOf } from '../core/pool/readiness.ts';
-import { byProgram, type Pool, wantedFor } from '../core/pool/state.ts';
-import { type Wanted, wishFor } from '../core/pool/wanted.ts';
+import { passesAt } from '../core/instance/trial.ts';
+import { activeOf, blockOf } from '../core/pool/blocks.ts';
+import { type Desired, modeOf } from '../core/pool/desired.ts';
+import { allowsReadyFrom, isExcused, readyFromOf, upFrom } from '../core/pool/readiness.ts';
+import { desiredOf, type Group, groupsOf, type Pool } from '../core/pool/state.ts';
 import { plural } from './phrases.ts';
 
-function describeAwaited({ awaits }: Wanted): string {
+function describeAwaited({ awaits }: Desired): string {
   const each = awaits.map(
     ({ program, condition }) => `${program} to ${condition === 'ready' ? 'be ready' : 'complete'}`,
   );
-  return `waits for ${each.join(' and ')}`;
+  return each.length > 0 ? `waits for ${each.join(' and ')}` : 'has had no run that worked';
 }
 
 function describeFailures({ streak, lastRun }: Instance): string {
@@ -19,18 +21,22 @@ function describeFailures({ streak, lastRun }: Instance): string {
   return `${plural(streak.failures, 'failure')} in a row${code}`;
 }
 
-function whyBetweenRuns(wanted: Wanted, instance: Instance): string {
+function whyBetweenRuns(pool: Readonly<Pool>, instance: Instance): string {
   const { waitingFor, lastRun, name } = instance;
-  const reason = reasonToWait(instance);
+  const desired = desiredOf(pool, instance);
+  const reason = reasonToWait(instance, blockOf(pool, instance));
   switch (reason) {
+    case 'retired':
+    case 'removed':
+      return 'is draining, and is no longer wanted';
     case 'pause':
-      return wishFor(wanted, name.instance) === 'unstarted'
+      return modeOf(desired, name.instance) === 'unstarted'
         ? 'has autostart=false, and has not been started'
         : 'is paused';
-    case 'others':
+    case 'together':
       return 'waits for the others to drain, in a restart --together';
     case 'dependency':
-      return describeAwaited(wanted);
+      return describeAwaited(desired);
     case 'reader':
       return 'waits for the reader of its output';
     case 'target':
@@ -42,73 +48,67 @@ function whyBetweenRuns(wanted: Wanted, instance: Instance): string {
   }
 }
 
-function whyRunning(instance: Instance, run: Run): string {
+function whyRunning(pool: Readonly<Pool>, instance: Instance, run: Run, now: number): string {
   if (isHang(run.cause)) return `is being ended as hung, by --${run.cause}`;
   if (run.exit) return `has exited with code ${run.exit.exitCode}`;
   if (run.stage !== 'alive') return 'is starting';
   if (run.cause === 'pause') return 'is still draining after a pause';
   const { readyCmd, readyAfter } = instance.program.settings;
   if (run.readyAt === null && readyCmd !== null) return 'has not passed --ready-cmd yet';
-  if (instance.streak.failures > 0) return `has yet to prove itself after ${describeFailures(instance)}`;
+  const left = (time: number): string =>
+    time > now && time < Infinity ? `, with ${Math.ceil((time - now) / 1000)}s left` : '';
+  const upAt = upFrom(pool, instance);
+  if (instance.streak.failures > 0) return `has yet to prove itself after ${describeFailures(instance)}${left(upAt)}`;
   // Starting a failed instance clears its count, but not the time that it must last.
-  const isAfterFailure = readyCmd === null && (instance.provingMs ?? 0) > (readyAfter ?? 0);
-  return isAfterFailure ? 'has yet to prove itself after a failure' : 'has not lasted --ready-after yet';
+  const isAfterFailure = readyCmd === null && (instance.readyAfterMs ?? 0) > (readyAfter ?? 0);
+  if (isAfterFailure) return `has yet to prove itself after a failure${left(upAt)}`;
+  if (now < upAt) return `has not lasted --ready-after yet${left(upAt)}`;
+  return `has yet to prove itself${left(passesAt(instance, false))}`;
 }
 
 /** Goes on from the instance's name. */
-export function whyInstanceIsNotReady(pool: Readonly<Pool>, instance: Instance): string {
-  const { run, paused, awaitsOthers, awaitsDependency } = instance;
+export function whyInstanceIsNotReady(pool: Readonly<Pool>, instance: Instance, now: number): string {
+  const { run, isOnProbation, trial } = instance;
   const result = resultOf(instance);
   if (result?.reason === 'DependencyFailed') return `has failed for good: ${result.detail}`;
   if (result && hasFailed(instance)) return `has failed for good (${result.reason}, code ${result.exitCode})`;
-  if (instance.stopSignal !== null) return 'is stopping';
-  if (instance.removedFor) return 'is draining, and is no longer wanted';
-  const isHeld = paused || awaitsOthers || awaitsDependency;
-  return run && !isHeld ? whyRunning(instance, run) : whyBetweenRuns(wantedFor(pool, instance.name.program), instance);
+  if (pool.stop) return 'is stopping';
+  const block = blockOf(pool, instance);
+  const isHeld = block !== null && block !== 'dependency';
+  const why = run && !isHeld ? whyRunning(pool, instance, run, now) : whyBetweenRuns(pool, instance);
+  return isOnProbation && trial.hasFailed && block === null ? `is failing, and ${why}` : why;
 }
 
-function blame(pool: Readonly<Pool>, instances: readonly Instance[]): string | undefined {
-  const culprit = instances.find(hasFailed) ?? instances[0];
+/** Names the worst of those that are not ready. */
+function blame(pool: Readonly<Pool>, suspects: readonly Instance[], now: number): string | undefined {
+  const instances = suspects.filter((instance) => now < readyFromOf(pool, instance) && !isExcused(pool, instance));
+  const culprit = instances.find(hasFailed) ?? instances.find((each) => now < upFrom(pool, each)) ?? instances[0];
   const others =
     instances.length > 1
       ? `, and ${plural(instances.length - 1, 'other')} ${instances.length === 2 ? 'is' : 'are'} not ready`
       : '';
-  return culprit && `${culprit.key} ${whyInstanceIsNotReady(pool, culprit)}${others}`;
+  return culprit && `${culprit.key} ${whyInstanceIsNotReady(pool, culprit, now)}${others}`;
 }
 
-function unreadyOf(pool: Readonly<Pool>, instances: readonly Instance[], now: number): readonly Instance[] {
-  return instances.filter((instance) => now < readyFromOf(pool, instance) && (instance.paused || !isExcused(instance)));
-}
-
-export function whyProgramIsNotReady(
-  pool: Readonly<Pool>,
-  wanted: Wanted,
-  instances: readonly Instance[],
-  now: number,
-): string {
+export function whyProgramIsNotReady(pool: Readonly<Pool>, { desired, instances }: Group, now: number): string {
   if (pool.stop) return 'stopping';
-  const counted = countedOf(instances);
-  const idle = wanted.isGone ? 'has been removed' : wanted.wish === 'run' ? describeAwaited(wanted) : 'is paused';
-  return (
-    blame(pool, unreadyOf(pool, counted.length > 0 ? counted : instances, now)) ?? `${wanted.program.name} ${idle}`
-  );
+  const active = activeOf(pool, instances);
+  const idle = desired.isRemoved ? 'has been removed' : desired.mode === 'run' ? describeAwaited(desired) : 'is paused';
+  return blame(pool, active.length > 0 ? active : instances, now) ?? `${desired.program.name} ${idle}`;
 }
 
 export function whyNotReady(pool: Readonly<Pool>, now: number): string {
   if (pool.phase.name === 'new') return 'starting';
   if (pool.stop) return pool.phase.name === 'finished' ? 'finished' : 'stopping';
-  const programs = [...byProgram(pool)].map(([name, instances]) => [wantedFor(pool, name), instances] as const);
-  const blocking = programs.filter(([wanted, instances]) => now < allowsReadyFrom(pool, wanted, instances));
+  const groups = [...groupsOf(pool).values()];
+  const blocking = groups.filter((group) => now < allowsReadyFrom(pool, group));
   // With nothing in the way, the trouble is that no instance at all is ready.
-  const essential = programs.filter(([{ program }]) => program.settings.essential);
-  const needed = essential.length > 0 ? essential : programs;
+  const essential = groups.filter(({ desired }) => desired.program.settings.essential);
+  const needed = essential.length > 0 ? essential : groups;
   const suspects =
     blocking.length > 0
-      ? blocking.flatMap(([, instances]) => countedOf(instances))
-      : needed.flatMap(([, instances]) => instances);
-  const [idle] = (blocking.length > 0 ? blocking : needed).filter(([{ count }]) => count === 0);
-  return (
-    blame(pool, unreadyOf(pool, suspects, now)) ??
-    (idle ? whyProgramIsNotReady(pool, ...idle, now) : 'no program is running')
-  );
+      ? blocking.flatMap(({ instances }) => activeOf(pool, instances))
+      : needed.flatMap(({ instances }) => instances);
+  const idle = (blocking.length > 0 ? blocking : needed).find(({ desired }) => desired.count === 0);
+  return blame(pool, suspects, now) ?? (idle ? whyProgramIsNotReady(pool, idle, now) : 'no program is running');
 }

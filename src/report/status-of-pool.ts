@@ -1,13 +1,21 @@
 // Works the status out from the core's state.
 import type { Program } from '../config/plan/plan.ts';
 import { backlogOf } from '../core/backlog/demand.ts';
-import { hasFailed, type Instance, isBusy, reasonToWait, resultOf } from '../core/instance/instance.ts';
+import {
+  type Block,
+  hasFailed,
+  hasProcesses,
+  type Instance,
+  reasonToWait,
+  resultOf,
+} from '../core/instance/instance.ts';
 import { isHang, isRecycle, type Streak, type Totals } from '../core/instance/state.ts';
 import { targetableOf } from '../core/pool/commands/choose.ts';
-import { heldBy } from '../core/pool/ending.ts';
+import { blockOf } from '../core/pool/blocks.ts';
+import { heldBy } from '../core/pool/deciders.ts';
 import { programReadyFrom, readyFrom, readyFromOf } from '../core/pool/readiness.ts';
-import { allOf, byProgram, type Pool, predecessorOf, wantedFor } from '../core/pool/state.ts';
-import type { Wanted } from '../core/pool/wanted.ts';
+import { allOf, desiredOf, type Group, groupsOf, type Pool, retiredOf } from '../core/pool/state.ts';
+import type { Desired } from '../core/pool/desired.ts';
 import type { Moment } from '../core/protocol.ts';
 import { whyInstanceIsNotReady, whyNotReady, whyProgramIsNotReady } from './not-ready.ts';
 import {
@@ -36,12 +44,15 @@ function startOf({ run }: Instance, at: Moment): string | null {
   return new Date(Math.abs(fromNow - run.startedAtWall) < CLOCK_STEP_MS ? run.startedAtWall : fromNow).toISOString();
 }
 
-function detailBetweenRuns(instance: Instance): Detail {
-  const reason = reasonToWait(instance);
+function detailBetweenRuns(instance: Instance, block: Block | null): Detail {
+  const reason = reasonToWait(instance, block);
   switch (reason) {
     case 'pause':
       return 'paused';
-    case 'others':
+    case 'retired':
+    case 'removed':
+      return 'stopping';
+    case 'together':
       return 'recycling';
     case 'dependency':
       return 'waiting-for';
@@ -56,17 +67,19 @@ function detailBetweenRuns(instance: Instance): Detail {
   }
 }
 
-function detailOf(instance: Instance, old: Instance | undefined): Detail {
-  const { phase, run, paused, removedFor, stopSignal } = instance;
-  const isEnding = paused || removedFor !== null || stopSignal !== null;
-  if (isEnding && (isBusy(instance) || (old && isBusy(old)))) return 'stopping';
+function detailOf(pool: Readonly<Pool>, instance: Instance, old: Instance | undefined): Detail {
+  const { phase, run } = instance;
+  const block = blockOf(pool, instance);
+  const isEnding = block === 'pause' || block === 'removed' || pool.stop !== null;
+  if (isEnding && (hasProcesses(instance) || (old && hasProcesses(old)))) return 'stopping';
   switch (phase.name) {
     case 'finished':
+      return hasFailed(instance) ? 'failed' : 'finished';
     case 'held':
-      return phase.name;
+      return 'held';
     case 'new':
     case 'waiting':
-      return detailBetweenRuns(instance);
+      return detailBetweenRuns(instance, block);
     case 'after-run':
       return old ? 'recycling' : 'stopping';
     case 'running':
@@ -77,10 +90,10 @@ function detailOf(instance: Instance, old: Instance | undefined): Detail {
   }
 }
 
-function nextStartOf(instance: Instance, { nextDue }: Wanted, at: Moment): string | null {
-  const { phase, timers, program, paused } = instance;
+function nextStartOf(instance: Instance, { nextDue }: Desired, block: Block | null, at: Moment): string | null {
+  const { phase, timers, program } = instance;
   if (program.settings.schedule !== null)
-    return nextDue === null || paused || resultOf(instance) ? null : new Date(nextDue).toISOString();
+    return nextDue === null || block === 'pause' || resultOf(instance) ? null : new Date(nextDue).toISOString();
   return phase.name === 'waiting' && timers.delay ? new Date(at.wall + phase.until - at.now).toISOString() : null;
 }
 
@@ -102,9 +115,11 @@ function countsOf(
 }
 
 function instanceStatus(pool: Readonly<Pool>, instance: Instance, at: Moment, { ofSlot }: Measure): InstanceStatus {
-  const { lastRun, awaitsDependency } = instance;
-  const wanted = wantedFor(pool, instance.name.program);
-  const old = predecessorOf(pool, instance);
+  const { lastRun } = instance;
+  const desired = desiredOf(pool, instance);
+  const block = blockOf(pool, instance);
+  const awaitsDependency = block === 'dependency' && !instance.run;
+  const old = retiredOf(pool, instance).at(-1);
   // While a replacement backs off, the old run is the one at work.
   const working = instance.run || !old?.run ? instance : old;
   const own = ofSlot(working.slot);
@@ -112,18 +127,18 @@ function instanceStatus(pool: Readonly<Pool>, instance: Instance, at: Moment, { 
     working !== old && { ...ofSlot(old.slot), run: old.run.number, runStartedAt: startOf(old, at) };
   const ready = at.now >= readyFromOf(pool, instance);
   const awaited =
-    awaitsDependency && !resultOf(instance) ? wanted.awaits.map(({ program }) => program) : instance.waitingFor;
+    awaitsDependency && !resultOf(instance) ? desired.awaits.map(({ program }) => program) : instance.waitingFor;
   const cause = working.run?.cause;
   return {
     ...targetableOf(instance),
-    detail: detailOf(instance, old),
+    detail: detailOf(pool, instance, old),
     run: working.run?.number ?? lastRun?.run ?? null,
     pid: own.pid,
     runStartedAt: startOf(working, at),
-    nextStartAt: nextStartOf(instance, wanted, at),
+    nextStartAt: nextStartOf(instance, desired, block, at),
     memoryBytes: own.memoryBytes && own.memoryBytes + ((besides && besides.memoryBytes) || 0),
     ready,
-    notReady: ready ? undefined : whyInstanceIsNotReady(pool, instance),
+    notReady: ready ? undefined : whyInstanceIsNotReady(pool, instance, at.now),
     failed: hasFailed(instance) || undefined,
     hung: isHang(cause) ? cause : undefined,
     oldRun: besides ? { run: besides.run, pid: besides.pid, runStartedAt: besides.runStartedAt } : undefined,
@@ -132,24 +147,18 @@ function instanceStatus(pool: Readonly<Pool>, instance: Instance, at: Moment, { 
     ...countsOf(instance.totals, instance.streak),
     lastRun: lastRun && toPublic(lastRun),
     waitingFor: awaited?.length ? awaited : undefined,
-    dependsOn: awaitsDependency && wanted.awaits.length > 0 ? wanted.awaits : undefined,
+    dependsOn: awaitsDependency ? desired.awaits : undefined,
   };
 }
 
-function programStatus(
-  pool: Readonly<Pool>,
-  wanted: Wanted,
-  instances: readonly Instance[],
-  now: number,
-  { keysOf }: Measure,
-): ProgramStatus {
-  const { program, demand, count } = wanted;
-  const ready = now >= programReadyFrom(pool, wanted, instances);
+function programStatus(pool: Readonly<Pool>, group: Group, now: number, { keysOf }: Measure): ProgramStatus {
+  const { program, demand, count } = group.desired;
+  const ready = now >= programReadyFrom(pool, group);
   return {
     program: program.name,
     group: program.group ?? undefined,
     ready,
-    notReady: ready ? undefined : whyProgramIsNotReady(pool, wanted, instances, now),
+    notReady: ready ? undefined : whyProgramIsNotReady(pool, group, now),
     wanted: count,
     ...(demand && { backlog: backlogOf(demand), keys: keysOf?.(program) }),
     ...(demand && program.range && { ...program.range, why: demand.why }),
@@ -165,7 +174,7 @@ function stateName(pool: Readonly<Pool>, isHeld: boolean): StateName {
 }
 
 export function mostFailuresInARow(pool: Readonly<Pool>): number {
-  return Math.max(0, ...allOf(pool).map((instance) => (instance.replacedBy ? 0 : instance.streak.failures)));
+  return Math.max(0, ...allOf(pool).map((instance) => (instance.retiredFor ? 0 : instance.streak.failures)));
 }
 
 export function statusOf(pool: Readonly<Pool>, at: Moment, measure: Measure): Status {
@@ -177,10 +186,8 @@ export function statusOf(pool: Readonly<Pool>, at: Moment, measure: Measure): St
   const [newest] = allOf(pool)
     .filter(({ run }) => run)
     .sort((one, other) => (other.run?.number ?? 0) - (one.run?.number ?? 0));
-  const groups = [...byProgram(pool)];
-  const programs = groups.map(([name, instances]) =>
-    programStatus(pool, wantedFor(pool, name), instances, at.now, measure),
-  );
+  const groups = [...groupsOf(pool).values()];
+  const programs = groups.map((group) => programStatus(pool, group, at.now, measure));
   const ready = at.now >= readyFrom(pool);
   return {
     version: 1,
@@ -197,7 +204,7 @@ export function statusOf(pool: Readonly<Pool>, at: Moment, measure: Measure): St
     lastRun: recentRuns.at(-1) ?? null,
     lastFailure: history.lastFailure && toPublic(history.lastFailure),
     recentRuns,
-    instances: groups.flatMap(([, instances]) =>
+    instances: groups.flatMap(({ instances }) =>
       instances.map((instance) => instanceStatus(pool, instance, at, measure)),
     ),
     programs,

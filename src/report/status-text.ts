@@ -16,8 +16,8 @@ const NOTHING = '-';
 
 const span = (ms: number): string => roughly(Math.max(0, ms));
 
-function doing({ failed, hung, detail }: InstanceStatus): string {
-  return hung ? 'hung' : failed && detail === 'finished' ? 'failed' : detail;
+function doing({ hung, detail }: InstanceStatus): string {
+  return hung ? 'hung' : detail;
 }
 
 function headline(status: Status, wall: number): string {
@@ -32,7 +32,7 @@ function headline(status: Status, wall: number): string {
   }
   if (runStartedAt !== null) return `${state}: run ${run}, for ${span(wall - Date.parse(runStartedAt))}`;
   const [only] = instances;
-  const word = only?.detail === 'finished' ? doing(only) : state;
+  const word = only?.detail === 'finished' || only?.detail === 'failed' ? only.detail : state;
   return run === 0 ? `${word}, before the first run` : `${word}, after run ${run}`;
 }
 

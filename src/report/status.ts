@@ -19,6 +19,7 @@ export const DETAILS = [
   'held',
   'stopping',
   'finished',
+  'failed',
   'scheduled',
 ] as const;
 export type Detail = (typeof DETAILS)[number];

@@ -1,6 +1,6 @@
 import { resultOf } from '../core/instance/instance.ts';
 import type { InstanceName, RunRecord, Tails } from '../core/instance/state.ts';
-import { heldBy } from '../core/pool/ending.ts';
+import { heldBy } from '../core/pool/deciders.ts';
 import type { Pool } from '../core/pool/state.ts';
 import { describeEnding, describeUnfinished } from './endings.ts';
 import { jsonSize, lastOutput, printable, startOf, utf8Size } from './excerpt.ts';

@@ -24,7 +24,7 @@ export interface World {
   readonly reporter: Pick<Reporter, 'beforeRun' | 'tell' | 'keep' | 'finish' | 'closeTerminationFile' | 'bug'>;
   /** Why the machine cannot carry a command out, with the fix; null if it can. */
   readonly obstacleTo: (command: ControlCommand, state: Readonly<Pool>) => string | null;
-  readonly follow: (effect: Effect & { readonly type: 'follow' }) => void;
+  readonly watch: (effect: Effect & { readonly type: 'watch' }) => void;
   readonly extension: () => Pick<Extension, 'onSignal' | 'attach'> | null;
   /** By slot. The loop fills it. */
   readonly slots: Map<number, Slot>;
@@ -170,8 +170,8 @@ export class Loop {
       case 'spawn':
         reporter.beforeRun(this.#state);
         return slots.get(effect.slot)?.carryOut(effect);
-      case 'follow':
-        return this.#world.follow(effect);
+      case 'watch':
+        return this.#world.watch(effect);
       case 'setPoolTimer':
         return this.#timers.set(effect.name, effect.ms, () =>
           this.send({ type: 'poolTimer', name: effect.name, id: effect.id }),

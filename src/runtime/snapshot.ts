@@ -1,7 +1,7 @@
 // The core's state, as the state directory takes it.
-import { successToRemember } from '../core/pool/ending.ts';
+import { successToRemember } from '../core/pool/success.ts';
 import { allOf, type Pool } from '../core/pool/state.ts';
-import { pausesToRemember } from '../core/pool/wanted.ts';
+import { pausesToRemember } from '../core/pool/desired.ts';
 import type { Moment } from '../core/protocol.ts';
 import { statusOf } from '../report/status-of-pool.ts';
 import type { Slot } from './slot.ts';
@@ -15,7 +15,7 @@ export function snapshotOf(pool: Readonly<Pool>, at: Moment, slots: ReadonlyMap<
     running: allOf(pool).flatMap(({ run, name }) =>
       run ? { run: run.number, startedAt: run.startedAtWall, ...(pool.plan.isPool && name) } : [],
     ),
-    pauses: [...pool.wanted.values()].flatMap(pausesToRemember),
+    pauses: [...pool.desired.values()].flatMap(pausesToRemember),
     plan: pool.plan,
   };
 }

@@ -1,7 +1,7 @@
 // What the runtime needs from store/.
 import type { Plan } from '../config/plan/plan.ts';
-import type { Result, RunIdentity, RunRecord, StreakEnds } from '../core/instance/state.ts';
-import type { Pause } from '../core/protocol.ts';
+import type { RunIdentity, RunRecord, StreakEnds } from '../core/instance/state.ts';
+import type { Pause, Success } from '../core/protocol.ts';
 import type { Status } from '../report/status.ts';
 import type { RunLog } from './output-port.ts';
 
@@ -13,7 +13,7 @@ export interface Snapshot {
   /** The latest streak of failures of any instance. */
   readonly streak: StreakEnds | null;
   /** The success that a named directory is to remember. */
-  readonly success: Result | 'as before' | null;
+  readonly success: Success | 'as before' | null;
   /** The runs that have begun and not ended. With `--overlap`, an instance may have two. */
   readonly running: readonly (RunIdentity & { readonly startedAt: number })[];
   /** Where `pause` and `resume` have made an instance differ from how its program starts. */

@@ -16,7 +16,6 @@ import { statePath } from './layout.ts';
 import { writePauses } from './pauses-file.ts';
 import type { Inheritance } from './recover.ts';
 import { isOutOfRoom, writeJson } from './safe-files.ts';
-import { NEWEST_VERSION } from './state-file.ts';
 import type { HeldSuccess, Stored } from './state-schema.ts';
 
 export interface ArchiveSetup {
@@ -181,7 +180,8 @@ export class DirectoryArchive implements Archive {
     const isNew =
       pool || kept.some(({ program }) => program !== undefined) || (heldSuccess && !isOfVersion1(heldSuccess.command));
     const stored: Stored = {
-      version: isNew ? NEWEST_VERSION : 1,
+      // The lowest that can say it all, so that a rollback loses as little as possible.
+      version: directory.named && pauses.some(({ instance }) => instance === null) ? 1.2 : isNew ? 1.1 : 1,
       status,
       kept,
       streak,
@@ -195,7 +195,12 @@ export class DirectoryArchive implements Archive {
 
   #heldSuccess(success: Snapshot['success']): HeldSuccess | null {
     if (success === 'as before') return this.#setup.inheritance.heldSuccess;
-    return success && { command: fingerprintOf(this.#plan), reason: success.reason };
+    if (!success) return null;
+    return {
+      command: fingerprintOf(this.#plan),
+      reason: success.result.reason,
+      programs: success.programs ?? undefined,
+    };
   }
 
   #retryLater(): void {

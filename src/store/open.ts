@@ -1,9 +1,9 @@
 import { resolve } from 'node:path';
 import { toText } from '../config/values/bytes.ts';
 import type { Plan } from '../config/plan/plan.ts';
-import type { History, Result } from '../core/instance/state.ts';
+import type { History } from '../core/instance/state.ts';
 import { line } from '../report/log-lines.ts';
-import type { Pause } from '../core/protocol.ts';
+import type { Pause, Success } from '../core/protocol.ts';
 import { Refusal } from '../system/errors.ts';
 import { type Bytes, valueOf } from '../system/launch.ts';
 import type { Logger } from '../output/logger.ts';
@@ -19,7 +19,7 @@ import { NO_INHERITANCE, recover } from './recover.ts';
 export interface OpenedState {
   readonly archive: DirectoryArchive;
   readonly history: History;
-  readonly rememberedSuccess: Result | null;
+  readonly rememberedSuccess: Success | null;
   readonly pauses: readonly Pause[];
 }
 
@@ -63,6 +63,8 @@ export function openState(
     archive: new DirectoryArchive({ plan, warn, inheritance, pauses, open, socket, terminal }),
     history,
     pauses,
-    rememberedSuccess: isRemembered ? { reason: heldSuccess.reason, exitCode: 0, detail } : null,
+    rememberedSuccess: isRemembered
+      ? { result: { reason: heldSuccess.reason, exitCode: 0, detail }, programs: heldSuccess.programs ?? null }
+      : null,
   };
 }

@@ -6,8 +6,8 @@ import { matches, type Stored } from './state-schema.ts';
 
 export type { Stored };
 
-/** Version 1 and more. A release that knows only version 1 leaves such a directory alone. */
-export const NEWEST_VERSION = 1.1;
+/** A release leaves a directory alone if its version is higher than this. */
+const NEWEST_VERSION = 1.2;
 const MOST_SALVAGED = 5000;
 
 type Fields = Readonly<Record<string, unknown>>;

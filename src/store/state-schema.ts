@@ -73,11 +73,15 @@ function define(library: Library) {
       instances: optional(array(instance)),
     }),
   );
-  // `command` is the fingerprint of the work that succeeded.
-  const heldSuccess = type({ command: string(), reason: holding<Result['reason']>()(string()) });
+  // `command` is the fingerprint of the work that succeeded. Older releases did not list the `programs` that had.
+  const heldSuccess = type({
+    command: string(),
+    reason: holding<Result['reason']>()(string()),
+    programs: optional(array(string())),
+  });
   const startedRun = type({ ...owner, run: count, startedAt: time });
   const stored = type({
-    version: enums([1, 1.1]),
+    version: enums([1, 1.1, 1.2]),
     status,
     /** The ended runs whose output is kept, in the order in which they ended. */
     kept: array(run),

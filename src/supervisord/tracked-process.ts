@@ -67,7 +67,7 @@ export class TrackedProcess {
 
   /** No run will follow unless someone asks for one. */
   get isIdle(): boolean {
-    return this.detail === 'paused' || this.detail === 'finished' || this.detail === 'held';
+    return this.detail === 'paused' || this.detail === 'finished' || this.detail === 'failed' || this.detail === 'held';
   }
 
   /** Its fate is open, and only the status can tell it. */

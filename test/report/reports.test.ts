@@ -39,7 +39,7 @@ test('whatever goes into a termination message, it is well-formed, within 3,072 
             streakEnds: null,
           }),
           phase: { name: 'finished', result: { reason, exitCode: 1 } },
-          instances: plan.programs.map((each) => ({ ...newInstance(0, name, each), lastRun: record })),
+          instances: plan.programs.map((each) => ({ ...newInstance(0, name, each, 1), lastRun: record })),
           decidedBy: 0,
         };
         const message = terminationMessage({ plan, commandNames: [program] }, state, {

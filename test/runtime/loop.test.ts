@@ -75,7 +75,7 @@ function started(settings: Partial<Settings> = {}, takenSignal: number | null = 
     reporter,
     slots,
     obstacleTo: () => null,
-    follow: () => {},
+    watch: () => {},
     extension: () => ({ onSignal: (signal) => signal === takenSignal, attach: () => null }),
     onIdle: () => {},
     exit: (code) => void calls.push(`exit ${code}`),

@@ -1,7 +1,7 @@
 // Queues, workers and a clock around the decision of src/core/backlog/, with no processes.
 import type { Scaled } from '../../src/core/backlog/claim.ts';
 import { type Demand, newDemand, withReading } from '../../src/core/backlog/demand.ts';
-import { resize } from '../../src/core/backlog/resize.ts';
+import { decideSizes } from '../../src/core/backlog/resize.ts';
 
 export const TICK_MS = 50;
 const READ_EVERY_MS = 500;
@@ -12,6 +12,7 @@ export class Queue implements Scaled {
   demand: Demand = newDemand();
   hindrance: Scaled['hindrance'] = null;
   room = Infinity;
+  hasWorked = true;
   readonly setAside = 0;
   /** Takes the place of the true backlog. */
   misreading: number | null | undefined;
@@ -81,11 +82,11 @@ export class Model {
     return this.queues.map(({ size }) => size);
   }
 
-  decide(): ReturnType<typeof resize> {
-    const programs = this.queues.map(({ range, settings, demand, present, setAside, hindrance, room }) => {
-      return { range, settings, demand, present, setAside, hindrance, room };
+  decide(): ReturnType<typeof decideSizes> {
+    const programs = this.queues.map(({ range, settings, demand, present, setAside, hindrance, room, hasWorked }) => {
+      return { range, settings, demand, present, setAside, hindrance, room, hasWorked };
     });
-    return resize(programs, this.total, this.now);
+    return decideSizes(programs, this.total, this.now);
   }
 
   run(ms: number, afterTick: () => void = () => {}): void {

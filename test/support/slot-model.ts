@@ -13,13 +13,21 @@ export type Move = () => void;
 export interface Clock {
   readonly now: number;
   readonly stopped: boolean;
+  onExit(slot: SlotModel, how: Exit): void;
 }
 
 export class SlotModel {
   readonly timers = new Map<TimerName, { id: number; due: number }>();
   readonly hooks = new Map<number, { killed: boolean }>();
   /** The run that has been spawned and has not exited. */
-  process: { run: number; started: boolean; asked: number[]; killed: boolean; program: Program } | null = null;
+  process: {
+    run: number;
+    started: boolean;
+    asked: number[];
+    killed: boolean;
+    program: Program;
+    spawnedAt: number;
+  } | null = null;
   readonly forwarded: number[] = [];
   /** What an inspection of its run finds. */
   views: readonly ProcessView[] = [];
@@ -64,7 +72,14 @@ export class SlotModel {
         assert.ok(!stopped, 'a spawn after a stop');
         assert.ok(this.isEmpty, 'a spawn while something is alive');
         this.mayShrink = false;
-        this.process = { run: effect.run, started: false, asked: [], killed: false, program: this.program };
+        this.process = {
+          run: effect.run,
+          started: false,
+          asked: [],
+          killed: false,
+          program: this.program,
+          spawnedAt: now,
+        };
         return;
       case 'startHook':
         assert.ok(!stopped || effect.command === 'after', 'a before-run or a check after a stop');
@@ -121,6 +136,7 @@ export class SlotModel {
 
   exit(how: Exit): void {
     const run = this.process?.run ?? 0;
+    this.#world.onExit(this, how);
     this.process = null;
     this.send({ type: 'exited', run, exit: how });
   }

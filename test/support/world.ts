@@ -3,11 +3,13 @@ import { strict as assert } from 'node:assert';
 import type { Settings } from '../../src/config/options/options.ts';
 import type { Plan, Program } from '../../src/config/plan/plan.ts';
 import type { ControlCommand, Reply } from '../../src/core/control.ts';
-import type { Result, RunRecord } from '../../src/core/instance/state.ts';
+import { comingResultOf, type Instance } from '../../src/core/instance/instance.ts';
+import type { Exit, Result, RunRecord } from '../../src/core/instance/state.ts';
+import { isCleanCode } from '../../src/core/instance/verdict.ts';
 import type { Notice } from '../../src/core/notices.ts';
 import { initialState, type Pool } from '../../src/core/pool/state.ts';
 import { step } from '../../src/core/pool/step.ts';
-import type { Effect, Event, Pause, PoolTimerName } from '../../src/core/protocol.ts';
+import type { Effect, Event, Pause, PoolTimerName, Success } from '../../src/core/protocol.ts';
 import type { Status } from '../../src/report/status.ts';
 import { statusOf } from '../../src/report/status-of-pool.ts';
 import { DEFAULTS, planOf } from './settings.ts';
@@ -36,6 +38,12 @@ function deepFreeze<T>(value: T): T {
   return value;
 }
 
+/** A restart has come after the end of the last run, which was to be the last of all. */
+function startsAfresh(before: Instance, after: Instance | null | undefined): boolean {
+  const isRestarted = before.run !== null && before.run.generation < before.trial.generation;
+  return (comingResultOf(before) !== null || isRestarted) && after?.streak.runs === 0;
+}
+
 export class World {
   state: Readonly<Pool>;
   now = 0;
@@ -49,14 +57,16 @@ export class World {
   readonly notices: Notice[] = [];
   readonly replies = new Map<number, Reply[]>();
   readonly finishes: Result[] = [];
-  /** The backlogs and schedules that are being followed, as `FEED NAME`. */
-  readonly feeds = new Set<string>();
+  /** The backlogs and schedules that are being watched, as `SOURCE NAME`. */
+  readonly watchers = new Set<string>();
+  /** The programs of which some run has lasted as long as it must, or has ended well. */
+  readonly mayHaveWorked = new Set<string>();
   /** Called with each reply, in the state in which it is given. */
   onReply: (id: number, reply: Reply) => void = () => {};
   readonly #delivered: Event[] = [];
   readonly #queue: Event[] = [];
 
-  constructor(plan: Plan, pauses: readonly Pause[] = [], rememberedSuccess: Result | null = null) {
+  constructor(plan: Plan, pauses: readonly Pause[] = [], rememberedSuccess: Success | null = null) {
     this.state = initialState(plan);
     this.send({ type: 'begin', rememberedSuccess, pauses });
   }
@@ -96,16 +106,29 @@ export class World {
     const meansStop = (signal: number): boolean =>
       stopOn.includes(signal) && !rewrite.some(({ from, to }) => from === signal && to === 0);
     if (event.type === 'internalError' || (event.type === 'signal' && meansStop(event.signal))) this.stopped = true;
-    const wasHeld = this.state.instances[0]?.phase.name === 'held';
+    for (const { process } of this.slots.values())
+      if (process && this.#hasLasted(process)) this.mayHaveWorked.add(process.program.name);
+    const [before] = this.state.instances;
     const at = { now: this.now, wall: 1.7e12 + this.now, random: (this.#delivered.length * 0.37) % 1 };
     // Frozen, so that a core that changed its input would throw.
     const { state, effects } = step(deepFreeze(this.state), deepFreeze(event), at);
     this.state = state;
-    if (wasHeld && state.instances[0]?.phase.name !== 'held') this.records.push('fresh start');
     this.#delivered.push(event);
     for (const effect of effects) this.#accept(effect);
+    if (before && startsAfresh(before, state.instances[0])) this.records.push('fresh start');
     for (const effect of effects) if (effect.type === 'reply') this.onReply(effect.id, effect.reply);
     this.stopped ||= state.stop !== null;
+  }
+
+  onExit({ process, settings }: SlotModel, { exitCode }: Exit): void {
+    if (process && (this.#hasLasted(process) || isCleanCode(settings, exitCode)))
+      this.mayHaveWorked.add(process.program.name);
+  }
+
+  #hasLasted({ program: { settings }, spawnedAt }: NonNullable<SlotModel['process']>): boolean {
+    const { readyAfter, readyCmd, maxLifetime, jitter } = settings;
+    const mustLast = readyAfter ?? (readyCmd === null ? 10_000 : 0);
+    return this.now - spawnedAt >= Math.min(mustLast, (maxLifetime ?? Infinity) * (1 - jitter / 100) - 1);
   }
 
   #accept(effect: Effect): void {
@@ -115,8 +138,8 @@ export class World {
       case 'setPoolTimer':
         assert.ok(effect.ms >= 0 && Number.isFinite(effect.ms), `a timer of ${effect.ms} ms`);
         return void this.timers.set(effect.name, { id: effect.id, due: this.now + effect.ms });
-      case 'follow':
-        return void this.feeds[effect.program ? 'add' : 'delete'](`${effect.feed} ${effect.name}`);
+      case 'watch':
+        return void this.watchers[effect.program ? 'add' : 'delete'](`${effect.source} ${effect.name}`);
       case 'clearPoolTimer':
         return void this.timers.delete(effect.name);
       case 'sampleMemory': {
@@ -124,7 +147,7 @@ export class World {
         return this.send({ type: 'memorySampled', sample: { exact: effect.exact, runs, limit: 1000, overhead: 0 } });
       }
       case 'notice':
-        if (effect.notice.event === 'run.ended') this.records.push(effect.notice.record);
+        if (effect.notice.event === 'run.ended') this.#onRunEnded(effect.notice.record);
         if (effect.notice.event === 'run.recycling')
           this.slot(effect.origin?.slot).mayShrink = effect.notice.cause === 'backlog';
         return void this.notices.push(effect.notice);
@@ -136,11 +159,16 @@ export class World {
           'a finish while something is alive',
         );
         assert.equal(this.#allTimers().length, 0, 'a finish with a timer left');
-        assert.equal(this.feeds.size, 0, 'a finish with a feed left');
+        assert.equal(this.watchers.size, 0, 'a finish with a watcher left');
         return void this.finishes.push(effect.result);
       default:
         return this.#acceptForSlot(effect);
     }
+  }
+
+  #onRunEnded(record: RunRecord): void {
+    this.records.push(record);
+    if (record.outcome === 'clean') this.mayHaveWorked.add(record.program ?? 'p0');
   }
 
   #acceptForSlot(effect: Extract<Effect, { slot: number }>): void {
@@ -195,9 +223,11 @@ export class World {
         this.send(event);
       });
     }
-    for (const [feed, program = ''] of [...this.feeds].map((each) => each.split(' '))) {
+    for (const [source, program = ''] of [...this.watchers].map((each) => each.split(' '))) {
       const jobs = [0, 0, 1, 2, 9, null][pick % 6] ?? null;
-      all.push(() => this.send(feed === 'backlog' ? { type: 'backlogRead', program, jobs } : { type: 'due', program }));
+      all.push(() =>
+        this.send(source === 'backlog' ? { type: 'backlogRead', program, jobs } : { type: 'due', program }),
+      );
     }
     const rare: Event =
       pick % 97 === 0 ? { type: 'internalError', message: 'bug' } : { type: 'signal', signal: pick % 2 ? 15 : 2 };
@@ -235,6 +265,13 @@ export function exit(world: World, slot: number, exitCode: number): World {
 }
 
 export const running = (...programs: ProgramChanges[]): World => settle(new World(planWith(true, ...programs)));
+
+/** A pool whose first runs have lasted long enough to prove their releases. */
+export function proven(...programs: ProgramChanges[]): World {
+  const world = running(...programs);
+  world.pass(10_000);
+  return world;
+}
 
 /** The slots whose run has been asked to end. */
 export const asked = (world: World): number[] =>

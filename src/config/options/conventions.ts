@@ -28,7 +28,9 @@ export type Conventions = {
    * them. `draining` ones are asked too, but after a clean exit hold up no run. `daemons` go on until the container stops.
    */
   readonly leftovers: 'awaited' | 'draining' | 'daemons';
-  /** How long a replacement must last to count as good, unless `readyAfter` or `readyCmd` says. */
+  /** How long one run must last to prove its release, unless `readyAfter` or `readyCmd` says. */
+  readonly releaseMustLastMs: number;
+  /** How long each later replacement must last, unless `readyAfter` or `readyCmd` says. */
   readonly replacementMustLastMs: number;
 };
 
@@ -45,6 +47,7 @@ export const OWN_CONVENTIONS: Conventions = {
   keepsStdinOpen: false,
   forwardsParentSignals: false,
   leftovers: 'awaited',
+  releaseMustLastMs: 10_000,
   replacementMustLastMs: 1000,
 };
 
@@ -61,5 +64,6 @@ export const SUPERVISORD_CONVENTIONS: Conventions = {
   keepsStdinOpen: true,
   forwardsParentSignals: true,
   leftovers: 'daemons',
+  releaseMustLastMs: 1000,
   replacementMustLastMs: 1000,
 };

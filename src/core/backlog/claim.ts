@@ -4,6 +4,8 @@ import { askedBy, type Demand, recentPeaks, type Scaling, type Why } from './dem
 /** A program with a range, and what the pool knows of it. */
 export interface Scaled extends Scaling {
   readonly demand: Demand;
+  /** One of its releases has been proven. */
+  readonly hasWorked: boolean;
   /** Its instances, with those that are draining. */
   readonly present: number;
   /** Those that are paused by themselves and idle. Each holds a number, but is not `present`. */
@@ -28,11 +30,13 @@ type Bound = readonly [size: number, why: Why];
 const atMost = (bound: Bound, limit: Bound): Bound => (limit[0] < bound[0] ? limit : bound);
 const atLeast = (bound: Bound, limit: Bound): Bound => (limit[0] > bound[0] ? limit : bound);
 
-function wishOf(program: Scaled): Bound {
-  const { demand, range } = program;
+function needOf(program: Scaled): Bound {
+  const { demand, range, hasWorked, hindrance } = program;
   if (demand.source === 'unreadable') return [Math.min(Math.max(demand.size, range.min, 1), range.max), 'unreadable'];
   const asked = atMost([askedBy(demand, program), 'backlog'], [range.max, 'max']);
-  return atLeast(atLeast(asked, [range.min, 'min']), [demand.hasHeldJob ? 0 : 1, 'unproven']);
+  const bounded = atLeast(atLeast(asked, [range.min, 'min']), [demand.hasHeldJob ? 0 : 1, 'unproven']);
+  // At 0 a program reads as ready, so one that has not been seen to work keeps an instance.
+  return atLeast(bounded, hindrance === 'failing' ? [1, 'failing'] : [hasWorked ? 0 : 1, 'starting']);
 }
 
 function limitOf({ demand: { size }, range, present, setAside, hindrance, room }: Scaled): Bound {
@@ -46,7 +50,7 @@ function limitOf({ demand: { size }, range, present, setAside, hindrance, room }
 export function claimOf(program: Scaled, now: number): Claim {
   const { demand, range, hindrance } = program;
   if (hindrance === 'paused') return { program, needed: range.min, size: range.min, why: 'paused' };
-  const needed = atMost(wishOf(program), limitOf(program));
+  const needed = atMost(needOf(program), limitOf(program));
   const peak = demand.source === 'unread' ? demand.size : (recentPeaks(demand, program, now)[0]?.size ?? 0);
   const [size, why] = atLeast(needed, [Math.min(peak, demand.size, range.max), 'recent']);
   return { program, needed: needed[0], size, why };

@@ -15,6 +15,8 @@ export type Why =
   | 'unreadable'
   // The source has never been seen to hold a job, so it may be the wrong one.
   | 'unproven'
+  // No run has worked yet.
+  | 'starting'
   | 'paused'
   | 'failing'
   | 'waiting'

@@ -41,7 +41,7 @@ function deadlinesOf(program: Scaled, isContested: boolean, now: number): readon
 }
 
 /** Call it after each reading, whenever a fact about a program changes, and at `nextAt`. */
-export function resize(programs: readonly Scaled[], maxInstances: number | null, now: number): Resizing {
+export function decideSizes(programs: readonly Scaled[], maxInstances: number | null, now: number): Resizing {
   const claims = programs.map((program) => claimOf(program, now));
   const shares =
     maxInstances === null

@@ -3,8 +3,8 @@ import { RULE_REASON_PREFIX } from '../../config/values/rules.ts';
 import { exitCodeOf, signalName } from '../../config/values/signals.ts';
 import { SHORT_RUNS_ALLOWED } from './delays.ts';
 import { runVariables, startHook } from './hooks.ts';
-import { isHeldBack, isLeaving, reasonToWait } from './instance.ts';
-import { provingAfterFailure } from './readiness.ts';
+import { reasonToWait } from './instance.ts';
+import { readyAfterFailure } from './readiness.ts';
 import { holdsOn, resultOfStop } from './results.ts';
 import { beginRun, endingOf } from './run.ts';
 import {
@@ -18,6 +18,7 @@ import {
   withOutcome,
 } from './state.ts';
 import type { Transition } from './transition.ts';
+import { recordInTrial } from './trial.ts';
 import { type Ending, judge, type Verdict } from './verdict.ts';
 import { beginWaiting, endWaiting } from './wait-for.ts';
 import { countDaemonRuns, looksLikeDaemon } from './wrappers.ts';
@@ -56,33 +57,37 @@ function countRun(transition: Transition, run: Run, record: RunRecord, verdict: 
   state.streakEnds = streakWith(state.streakEnds, run.number, failureNumber);
   state.totals = withOutcome(state.totals, outcome);
   state.lastRun = record;
-  state.isGrowth = false;
+  recordInTrial(transition, run, outcome);
   state.lastCode = verdict.finalCode;
   // A scheduled run is not retried, and the last one says nothing about the targets at the next time.
   state.mustProbe = (outcome === 'failed' || settings.schedule !== null) && settings.waitFor.length > 0;
-  if (outcome !== 'recycled') state.provingMs = outcome === 'failed' ? provingAfterFailure(settings) : null;
+  if (outcome !== 'recycled') state.readyAfterMs = outcome === 'failed' ? readyAfterFailure(settings) : null;
   transition.pool.runEnded(state, record, failureNumber);
 }
 
+/** A restart that came as the command was ending by itself still gets its run. A command's --timeout costs no backoff. */
+function afterCommands({ state }: Transition, run: Run, next: Next): Next {
+  const isRestarted = run.cause === null && run.generation < state.trial.generation;
+  if (isRestarted && 'result' in next) state.streak = FRESH_STREAK;
+  return isRestarted || (run.forcedAt !== null && 'delayMs' in next) ? AT_ONCE : next;
+}
+
 export function concludeRun(transition: Transition, run: Run, tails: Tails, hadLeftovers: boolean): void {
-  const { state, settings, at } = transition;
-  const isStopping = state.stopSignal !== null;
+  const { state, settings, at, stopSignal } = transition;
   state.run = null;
-  state.ranIntoStop = isStopping && run.exit !== null;
-  if (state.ranIntoStop && run.killed) state.killedInStop = true;
-  const ending = endingOf(transition, run, tails);
+  const ending = endingOf(state, transition.pool, run, tails);
   if (!ending) return proceed(transition, AT_ONCE);
   const ruled = judge(settings, state.streak, ending, at.random);
   // A stop beats the rules.
-  const isOverruled = isStopping && ruled.rule !== undefined;
+  const isOverruled = stopSignal !== null && ruled.rule !== undefined;
   const verdict = isOverruled ? judge({ ...settings, rules: [] }, state.streak, ending, at.random) : ruled;
   const record = recordOf(transition, run, ending, verdict);
-  // An interrupted run may have left its work undone, whatever it returned.
-  const isCutShort = run.interrupted || isOverruled || (run.skipsDelay && 'delayMs' in verdict.next);
-  const next = isCutShort ? AT_ONCE : verdict.next;
   countRun(transition, run, record, verdict);
+  // An interrupted run may have left its work undone, whatever it returned.
+  const planned = run.interrupted || isOverruled ? AT_ONCE : afterCommands(transition, run, verdict.next);
+  const next = stopSignal === null ? planned : { result: resultOfStop(state, stopSignal, planned, run) };
 
-  const runsAgain = !isHeldBack(state) && settings.schedule === null;
+  const runsAgain = !transition.isHeldBack && settings.schedule === null;
   const delayMs = 'delayMs' in next && runsAgain ? next.delayMs : null;
   transition.notice({ event: 'run.ended', record, delayMs, tails, streak: state.streakEnds });
   if (delayMs !== null && state.streak.shortRuns >= SHORT_RUNS_ALLOWED) transition.noticeOnce({ event: 'spin' });
@@ -99,17 +104,18 @@ export function concludeRun(transition: Transition, run: Run, tails: Tails, hadL
 }
 
 export function proceed(transition: Transition, next: Next): void {
-  const { state, settings } = transition;
+  const { state, settings, stopSignal, block } = transition;
   transition.clearTimer('delay');
   if (state.waitingFor) endWaiting(transition);
-  if (state.stopSignal !== null) return finish(transition, resultOfStop(state, state.stopSignal, next));
-  if (isLeaving(state)) return finish(transition, { reason: 'Completed', exitCode: 0 });
-  const isEnd = 'result' in next && state.nextProgram === null;
-  if (isEnd) return (holdsOn(settings, next.result) ? hold : finish)(transition, next.result);
-  const delayMs = 'delayMs' in next && state.nextProgram === null ? next.delayMs : 0;
+  if (stopSignal !== null) return finish(transition, resultOfStop(state, stopSignal, next, null));
+  // The result of an instance that is no longer wanted, or whose program has changed, ends nothing.
+  const isMoot = block === 'retired' || block === 'removed' || state.nextProgram !== null;
+  if ('result' in next && !isMoot) return (holdsOn(settings, next.result) ? hold : finish)(transition, next.result);
+  const delayMs = 'delayMs' in next && !isMoot && block === null ? next.delayMs : 0;
   state.phase = { name: 'waiting', until: transition.at.now + delayMs };
-  // A start can fail at once, again and again. Going through a timer lets the rest of the program have its turn.
-  if (!state.paused && (delayMs > 0 || state.lastRun?.cause === 'start')) transition.setTimer('delay', delayMs);
+  if (block !== null) state.readyAfterMs ??= settings.readyAfter ?? 0;
+  // A start can fail at once, again and again. Going through a timer lets other events be handled meanwhile.
+  if (block === null && (delayMs > 0 || state.lastRun?.cause === 'start')) transition.setTimer('delay', delayMs);
   else startIfFree(transition);
 }
 
@@ -123,7 +129,7 @@ function adoptNextProgram(transition: Transition): void {
   state.nextProgram = null;
   state.streak = FRESH_STREAK;
   state.mustProbe = program.settings.waitFor.length > 0;
-  if (state.mustProbe) state.provingMs ??= program.settings.readyAfter ?? 0;
+  if (state.mustProbe) state.readyAfterMs ??= program.settings.readyAfter ?? 0;
   transition.emit({ type: 'adopt', program });
 }
 
@@ -131,7 +137,7 @@ export function startIfFree(transition: Transition): void {
   const { state } = transition;
   if (state.phase.name !== 'waiting') return;
   adoptNextProgram(transition);
-  const reason = reasonToWait(state);
+  const reason = reasonToWait(state, transition.block);
   if (reason === 'target') beginWaiting(transition);
   if (reason !== null) return;
   state.phase = { name: 'running' };

@@ -25,7 +25,6 @@ export function killAfter(transition: Transition, ms: number | null): void {
   if (ms === null || !run || run.stage === 'preparing' || run.killed) return;
   if (transition.at.now + ms >= (run.forcedAt ?? Infinity)) return;
   run.forcedAt = transition.at.now + ms;
-  run.skipsDelay = true;
   transition.clearTimer('slow-recycle');
   transition.setTimer('kill', ms);
 }
@@ -58,8 +57,7 @@ function askToEnd(transition: Transition, run: Run, signal: number): void {
 export function recycle(transition: Transition, cause: RecycleCause): void {
   const { run } = transition.state;
   if (!isLive(run) || run.cause !== null) return;
-  const isDrain = cause === 'pause' || cause === 'scale' || cause === 'reload';
-  if (isDrain && isLeftToFinish(transition.state)) return setKillDeadline(transition, null);
+  if (cause === 'reload' && isLeftToFinish(transition.state)) return setKillDeadline(transition, null);
   run.cause = cause;
   transition.clearTimer('lifetime');
   stopReadyChecks(transition);

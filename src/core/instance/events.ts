@@ -1,4 +1,4 @@
-// Gives each of an instance's events to the part that it concerns. Stale ones go no further.
+// Gives each of an instance's events to the code that it concerns. Stale ones go no further.
 import { printDuration } from '../../config/values/quantities.ts';
 import type { InstanceEvent } from '../protocol.ts';
 import { AT_ONCE, concludeRun, proceed, startIfFree } from './between-runs.ts';
@@ -68,7 +68,8 @@ function onTimer(transition: Transition, name: TimerName): void {
     case 'leftovers':
       if (run) run.hasLeftovers = true;
       return;
-    case 'lifetime': // the pool decides whose turn it is
+    case 'lifetime': // the pool decides when it is replaced
+      if (run) run.isExpired = true;
       return;
   }
 }
@@ -109,7 +110,7 @@ function onCleared(transition: Transition, event: InstanceEvent & { readonly typ
   const afterHook = phase.name === 'after-run' && !hook;
   if (run?.stage !== 'clearing' && !afterHook) return;
   state.congested = event.congested;
-  if (event.congested && state.stopSignal === null) transition.noticeOnce({ event: 'output.congested' });
+  if (event.congested && transition.stopSignal === null) transition.noticeOnce({ event: 'output.congested' });
   transition.clearTimer('kill');
   transition.clearTimer('slow-recycle');
   transition.clearTimer('leftovers');

@@ -3,11 +3,11 @@ import type { Program } from '../../config/plan/plan.ts';
 import { AT_ONCE, finish, proceed, startIfFree } from './between-runs.ts';
 import { kill, recycle, stopRun } from './end-run.ts';
 import { interruptHook } from './hooks.ts';
-import { isBusy, isLeftToFinish, resultOf } from './instance.ts';
+import { hasProcesses, isLeftToFinish, resultOf } from './instance.ts';
 import { clearRun } from './run.ts';
 import { FRESH_STREAK, isLive, type RecycleCause, type Result } from './state.ts';
 import type { Transition } from './transition.ts';
-import { isJob } from './verdict.ts';
+import { beginTrial } from './trial.ts';
 import { stopChecks, stopWatches } from './watches.ts';
 
 export function begin(transition: Transition, rememberedSuccess: Result | null): void {
@@ -18,12 +18,10 @@ export function forward(transition: Transition, signal: number): void {
   if (isLive(transition.state.run)) transition.emit({ type: 'signal', signal, wake: false });
 }
 
-/** Nothing starts from now on, not even a check. A run that is going on is left alone until `stop`. */
-export function startNoMore(transition: Transition, signal: number): void {
+/** A stop has begun, so nothing starts from now on, not even a check. A live run is left alone until `stop`. */
+export function startNoMore(transition: Transition): void {
   const { state } = transition;
   const { phase, run } = state;
-  if (state.stopSignal !== null) return;
-  state.stopSignal = signal;
   switch (phase.name) {
     case 'new':
     case 'waiting':
@@ -48,7 +46,7 @@ export function stop(transition: Transition, signal: number): void {
 }
 
 export function killNow(transition: Transition): void {
-  if (isBusy(transition.state)) kill(transition);
+  if (hasProcesses(transition.state)) kill(transition);
 }
 
 /** Recycles the run, cuts a delay short, or starts afresh. */
@@ -58,15 +56,11 @@ export function restart(transition: Transition, cause: RecycleCause): void {
   state.isDue ||= cause === 'restart' && run?.stage !== 'preparing';
   switch (phase.name) {
     case 'running':
-      if (run?.exit) run.skipsDelay = true;
       return recycle(transition, cause);
     case 'waiting':
       return transition.hasTimer('delay') ? proceed(transition, AT_ONCE) : startIfFree(transition);
     case 'after-run':
-      if ('result' in phase.next) {
-        if (cause !== 'restart') return;
-        state.streak = FRESH_STREAK;
-      }
+      if ('result' in phase.next) state.streak = FRESH_STREAK;
       state.phase = { ...phase, next: AT_ONCE };
       return;
     case 'held':
@@ -78,9 +72,12 @@ export function restart(transition: Transition, cause: RecycleCause): void {
   }
 }
 
-/** The next run is one of this program. */
-export function changeProgram({ state }: Transition, program: Program): void {
+/** Its next run is one of this program, and must show anew that it works. */
+export function renew(transition: Transition, program: Program, generation: number): void {
+  const { state } = transition;
   state.nextProgram = program === state.program ? null : program;
+  state.isOnProbation = true;
+  beginTrial(transition, generation);
 }
 
 /** Gives up a backoff, a wait for a target, or the result of a program that has changed since. */
@@ -89,31 +86,11 @@ export function reconsider(transition: Transition): void {
   if (state.phase.name === 'waiting' || (state.nextProgram && resultOf(state))) proceed(transition, AT_ONCE);
 }
 
-/** A run that is going on is left alone, until the pool asks it to end. */
-export function setPaused(transition: Transition, paused: boolean): void {
-  const { state } = transition;
-  state.paused = paused;
-  state.isGrowth = false;
-  if (paused) state.isDue = false;
-  else state.provingMs ??= transition.settings.readyAfter ?? 0;
-  reconsider(transition);
-}
-
-/** For an instance that is leaving: it finishes now, or else when its run has ended. */
-export function finishIfIdle(transition: Transition): void {
-  if (!isBusy(transition.state)) proceed(transition, AT_ONCE);
-}
-
 /** Starts a scheduled run. False if the last one is still going on, or is still waiting to start. */
 export function runNow(transition: Transition): boolean {
   const { state } = transition;
-  if (isBusy(state) || state.isDue) return false;
+  if (hasProcesses(state) || state.isDue) return false;
   state.isDue = true;
   startIfFree(transition);
   return true;
-}
-
-/** A new run has become ready. A job has proved its release only when it completes. */
-export function trustRelease({ state, settings }: Transition): void {
-  if (!isJob(settings)) state.sparedBy = null;
 }

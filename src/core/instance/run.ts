@@ -3,11 +3,12 @@ import type { Settings } from '../../config/options/options.ts';
 import { SIGKILL, SIGTERM } from '../../config/values/signals.ts';
 import { setKillDeadline, UNATTENDED_KILL_MS } from './end-run.ts';
 import { type HookEnd, runVariables, startHook } from './hooks.ts';
-import { isHeldBack, isLeftToFinish, staysScheduled } from './instance.ts';
-import { provingAfterFailure } from './readiness.ts';
+import { type Instance, isLeftToFinish, staysScheduled } from './instance.ts';
+import { readyAfterFailure } from './readiness.ts';
 import { type Exit, isHang, isRecycle, type Run, type Tails } from './state.ts';
-import type { Transition } from './transition.ts';
-import { type Ending, isCleanCode, isJob } from './verdict.ts';
+import type { PoolView, Transition } from './transition.ts';
+import { joinRelease, recordInTrial } from './trial.ts';
+import { type Ending, isCleanCode } from './verdict.ts';
 import { probe } from './wait-for.ts';
 import { startWatches, stopWatches } from './watches.ts';
 
@@ -18,6 +19,7 @@ export function beginRun(transition: Transition): void {
   const { settings, at } = transition;
   const run: Run = {
     number: transition.pool.newRunNumber(),
+    generation: 0,
     stage: 'preparing',
     startedAt: at.now,
     startedAtWall: at.wall,
@@ -29,7 +31,7 @@ export function beginRun(transition: Transition): void {
     interrupted: false,
     killed: false,
     killsLeftovers: false,
-    skipsDelay: false,
+    isExpired: false,
     overMemoryAtStart: false,
     duringOutage: false,
     readyAt: null,
@@ -39,11 +41,13 @@ export function beginRun(transition: Transition): void {
     watch: null,
   };
   transition.state.run = run;
-  if (settings.beforeRun === null) spawn(transition, run);
-  else startHook(transition, 'before-run', settings.beforeRun, runVariables(run.number, transition.state.streak));
+  if (settings.beforeRun === null) return spawn(transition, run);
+  joinRelease(transition, run);
+  startHook(transition, 'before-run', settings.beforeRun, runVariables(run.number, transition.state.streak));
 }
 
 function spawn(transition: Transition, run: Run): void {
+  joinRelease(transition, run);
   run.stage = 'starting';
   run.startedAt = transition.at.now;
   run.startedAtWall = transition.at.wall;
@@ -52,12 +56,12 @@ function spawn(transition: Transition, run: Run): void {
 
 export function onPrepared(transition: Transition, run: Run, hook: HookEnd): void {
   const { state } = transition;
-  if (hook.exitCode === 0 && !isHeldBack(state) && state.nextProgram === null) return spawn(transition, run);
+  if (hook.exitCode === 0 && !transition.isHeldBack && state.nextProgram === null) return spawn(transition, run);
   // A reload costs no scheduled time: the new program runs in place of this one.
-  if (hook.exitCode === 0 && !isHeldBack(state) && staysScheduled(state)) state.isDue = true;
+  if (hook.exitCode === 0 && !transition.isHeldBack && staysScheduled(state)) state.isDue = true;
   run.endedAt = transition.at.now;
   run.killsLeftovers = hook.cutShort;
-  if (hook.exitCode !== 0 && state.stopSignal === null) {
+  if (hook.exitCode !== 0 && transition.stopSignal === null) {
     run.cause = 'before-run';
     const startError = hook.error === undefined ? undefined : { message: hook.error, transient: true };
     run.exit = { exitCode: hook.exitCode, signal: null, startError };
@@ -81,17 +85,17 @@ export function onExited(transition: Transition, run: Run, exit: Exit): void {
   else if (exit.oom && !run.killed && (run.cause === null || run.cause === 'max-memory')) run.cause = 'oom';
   // Leftovers can put the verdict off for a while, and readiness should not wait for it.
   const isClean = run.cause === null ? isCleanCode(settings, exit.exitCode) : isRecycle(run.cause);
-  const hasProvedItself = isClean || (!isJob(settings) && run.endedAt - run.startedAt >= provingAfterFailure(settings));
-  if (run.cause === null && hasProvedItself) state.sparedBy = null;
-  if (!isClean) state.provingMs = provingAfterFailure(settings);
-  else if (run.cause !== 'pause' && run.endedAt - run.startedAt >= (state.provingMs ?? 0)) state.provingMs = null;
+  recordInTrial(transition, run, isClean && run.cause === null && settings.rules.length === 0 ? 'clean' : null);
+  if (!isClean) state.readyAfterMs = readyAfterFailure(settings);
+  else if (run.cause === 'pause') state.readyAfterMs ??= settings.readyAfter ?? 0;
+  else if (run.endedAt - run.startedAt >= (state.readyAfterMs ?? 0)) state.readyAfterMs = null;
   stopWatches(transition);
   probeOrClear(transition, run, !isClean && !exit.startError);
 }
 
 function probeOrClear(transition: Transition, run: Run, hasFailed: boolean): void {
-  const { settings, state } = transition;
-  if (!hasFailed || settings.waitFor.length === 0 || state.stopSignal !== null) return clearRun(transition, run);
+  const { settings } = transition;
+  if (!hasFailed || settings.waitFor.length === 0 || transition.stopSignal !== null) return clearRun(transition, run);
   run.stage = 'probing';
   probe(transition);
 }
@@ -100,7 +104,7 @@ export function clearRun(transition: Transition, run: Run): void {
   run.stage = 'clearing';
   transition.state.probe = null;
   const hadStarted = run.exit !== null && run.cause !== 'before-run';
-  const mayBeDraining = hadStarted && (transition.state.stopSignal !== null || isRecycle(run.cause));
+  const mayBeDraining = hadStarted && (transition.stopSignal !== null || isRecycle(run.cause));
   if (hadStarted && transition.settings.overlap) transition.setTimer('leftovers', LEFTOVERS_GRACE_MS);
   clearLeftovers(transition, run.killsLeftovers, mayBeDraining);
 }
@@ -111,32 +115,34 @@ function leftoverSignal({ keepLeftovers, stopSignal }: Settings, atOnce: boolean
 
 export function clearLeftovers(transition: Transition, atOnce: boolean, mayBeDraining: boolean): void {
   transition.emit({ type: 'clear', signal: leftoverSignal(transition.settings, atOnce) });
-  const { run, stopSignal } = transition.state;
-  if (run?.cause !== 'backlog' || stopSignal !== null)
+  if (transition.state.run?.cause !== 'backlog' || transition.stopSignal !== null)
     setKillDeadline(transition, mayBeDraining ? null : UNATTENDED_KILL_MS);
 }
 
 /** A run that a stop does not ask to end keeps its timeouts, or one that hangs would hold the stop up for ever. */
-export function isWatched({ state }: Transition, { stage, cause }: Run): boolean {
-  return stage === 'alive' && (state.stopSignal === null || isLeftToFinish(state)) && !isHang(cause);
+export function isWatched({ state, stopSignal }: Transition, { stage, cause }: Run): boolean {
+  return stage === 'alive' && (stopSignal === null || isLeftToFinish(state)) && !isHang(cause);
 }
 
 /** Null if the command was never started, because of a stop or a pause, so that there was no run to speak of. */
-export function endingOf(transition: Transition, run: Run, tails: Tails): Ending | null {
-  const { state, settings, pool } = transition;
+export function endingOf(state: Instance, pool: PoolView, run: Run, tails: Tails): Ending | null {
+  const { settings } = state.program;
   if (!run.exit) return null;
+  // Looking at every other instance is too slow for an ordinary restart.
+  const mayHaveFailed = run.cause !== null || !isCleanCode(settings, run.exit.exitCode) || settings.rules.length > 0;
   return {
     exit: run.exit,
     cause: run.cause,
     killed: run.killed,
     durationMs: run.endedAt - run.startedAt,
     tails,
-    neverStarted: !state.everStarted,
+    // A command that is missing at the container's start is a mistake. Later, it may be a deploy that is half done.
+    neverStarted: !state.everStarted && !state.isOnProbation,
     overMemoryAtStart: run.overMemoryAtStart,
     duringOutage: run.duringOutage,
     askedWith: run.askedWith,
     forced: run.forcedAt !== null,
-    hasQuorum: settings.minReady !== null && state.streak.counted >= settings.maxRetries && pool.hasQuorum(state),
+    isSpared: mayHaveFailed && state.streak.counted >= settings.maxRetries && pool.isSpared(state),
     followsBacklog: state.program.range !== null,
   };
 }

@@ -108,6 +108,8 @@ export interface WatchClock {
 
 export interface Run {
   readonly number: number;
+  /** The generation of the release that it runs. */
+  generation: number;
   /** `preparing` is --before-run. `probing` finds out whether an outage explains a failure. `clearing` ends leftovers. */
   stage: 'preparing' | 'starting' | 'alive' | 'probing' | 'clearing';
   startedAt: number;
@@ -124,8 +126,8 @@ export interface Run {
   killed: boolean;
   /** Its --before-run was cut short, so what that left is killed without being asked. */
   killsLeftovers: boolean;
-  /** A restart was asked for after the command had ended. */
-  skipsDelay: boolean;
+  /** It has reached --max-lifetime, and is to be replaced. */
+  isExpired: boolean;
   overMemoryAtStart: boolean;
   /** A --wait-for target was down when it failed. */
   duringOutage: boolean;

@@ -1,13 +1,16 @@
 import type { Settings } from '../../config/options/options.ts';
 import type { Notice } from '../notices.ts';
 import type { Effect, InstanceEffect, Moment } from '../protocol.ts';
-import type { Instance } from './instance.ts';
+import type { Block, Instance } from './instance.ts';
 import type { RunRecord, TimerName } from './state.ts';
 
 /** All that an instance knows of its pool. */
 export interface PoolView {
   readonly at: Moment;
   readonly isPool: boolean;
+  /** The signal that the supervisor is stopping for. No run starts after it. */
+  readonly stopSignal: number | null;
+  readonly lastRunNumber: number;
   emit(effect: Effect): void;
   newId(): number;
   newRunNumber(): number;
@@ -16,8 +19,11 @@ export interface PoolView {
   /** `failureNumber` is as for `withRun`. */
   runEnded(instance: Instance, record: RunRecord, failureNumber: number): void;
   finished(instance: Instance): void;
-  /** Whether the other instances of its program are enough for --min-ready. */
-  hasQuorum(instance: Instance): boolean;
+  blockOf(instance: Instance): Block | null;
+  /** The generation that a run of it would have if it started now. */
+  generationFor(instance: Instance): number;
+  /** Whether it is retried beyond --max-retries, because other instances are doing well. */
+  isSpared(instance: Instance): boolean;
 }
 
 /** What one event does to one instance. It works on a copy of the state, which makes `step` pure. */
@@ -34,6 +40,19 @@ export class Transition {
 
   get settings(): Settings {
     return this.state.program.settings;
+  }
+
+  get stopSignal(): number | null {
+    return this.pool.stopSignal;
+  }
+
+  get block(): Block | null {
+    return this.pool.blockOf(this.state);
+  }
+
+  /** The pool wants no further run of it for now. */
+  get isHeldBack(): boolean {
+    return this.stopSignal !== null || this.block !== null;
   }
 
   emit(effect: InstanceEffect): void {

@@ -4,15 +4,18 @@ import { RULE_REASON_PREFIX, type Rule } from '../../config/values/rules.ts';
 import { exitCodeOf, SIGKILL, SIGTERM } from '../../config/values/signals.ts';
 import { includesCode } from '../../config/values/syntaxes.ts';
 import { backoffAfter, jittered, pauseAfterCleanRun } from './delays.ts';
+import type { Instance } from './instance.ts';
 import { firstMatch } from './rules.ts';
 import {
   type Cause,
   type Exit,
   isHang,
   isRecycle,
+  NO_TAILS,
   type Next,
   type Outcome,
   type Reason,
+  type RecycleCause,
   type Streak,
   type Tails,
 } from './state.ts';
@@ -36,8 +39,8 @@ export interface Ending {
   readonly askedWith?: number | null;
   /** A command's --timeout applied to it. */
   readonly forced?: boolean;
-  /** Enough others are ready for --min-ready. */
-  readonly hasQuorum?: boolean;
+  /** Other instances are doing well, so --max-retries does not end this one. */
+  readonly isSpared?: boolean;
   /** The size of its pool follows a backlog, so only that ends the instance. */
   readonly followsBacklog?: boolean;
 }
@@ -114,7 +117,7 @@ function count(settings: Settings, streak: Streak, ending: Ending, { outcome, ru
   };
 }
 
-export function overridesNever(settings: Settings, cause: Cause | null): boolean {
+function overridesNever(settings: Settings, cause: Cause | null): boolean {
   return cause === 'restart' || (cause === 'restart-on' && settings.signalOverridesNever);
 }
 
@@ -145,7 +148,7 @@ function reasonToFinish(settings: Settings, streak: Streak, ending: Ending, asse
     const isOverridden = overridesNever(settings, cause) || isRetriedAnyway(settings, ending, outcome);
     if (settings.restart === 'never' && !isOverridden) return plainly;
     if (settings.restart === 'on-failure' && outcome === 'clean') return 'Completed';
-    if (outcome === 'failed' && streak.counted > settings.maxRetries && !ending.hasQuorum) return 'RetriesExhausted';
+    if (outcome === 'failed' && streak.counted > settings.maxRetries && !ending.isSpared) return 'RetriesExhausted';
   }
   return settings.maxRuns !== null && streak.runs >= settings.maxRuns ? plainly : null;
 }
@@ -170,4 +173,18 @@ export function judge(settings: Settings, before: Streak, ending: Ending, random
     ? { result: { reason, exitCode: reason === 'Failed' ? finalCode || exitCodeOf(SIGTERM) : finalCode } }
     : { delayMs: delayAfter(settings, streak, ending, outcome, random) };
   return { outcome, exitCode, rule, streak, next, finalCode };
+}
+
+/** Whether another run would follow, if this one were recycled now and obeyed. */
+export function wouldRunAgain({ program, streak }: Readonly<Instance>, cause: RecycleCause): boolean {
+  const ending: Ending = {
+    exit: { exitCode: 0, signal: null },
+    cause,
+    killed: false,
+    durationMs: 0,
+    tails: NO_TAILS,
+    neverStarted: false,
+    followsBacklog: program.range !== null,
+  };
+  return 'delayMs' in judge(program.settings, streak, ending, 0).next;
 }

@@ -36,7 +36,7 @@ function startChecks(transition: Transition, run: Run): void {
 }
 
 export function startWatches(transition: Transition, run: Run): void {
-  if (transition.state.stopSignal === null) startChecks(transition, run);
+  if (transition.stopSignal === null) startChecks(transition, run);
   if (samplePeriod(transition.settings) !== Infinity) transition.emit({ type: 'sample', run: run.number });
 }
 
@@ -71,7 +71,6 @@ export function countReadyCheck(transition: Transition, run: Run, passed: boolea
   if (!passed)
     return transition.setTimer('ready', Math.ceil(Math.min(LONGEST_PERIOD_MS, 20 + (now - run.startedAt) / 4)));
   run.readyAt = now;
-  transition.state.lastReadyRun = run.number;
   stopReadyChecks(transition);
   transition.notice({ event: 'run.ready', run: run.number });
   awaitHealthCheck(transition);

@@ -1,66 +1,69 @@
-// Gives core/backlog/ the facts about each program that has a range, and makes its answer the wanted count.
+// Gives core/backlog/ the facts about each program that has a range, and makes its answer the desired count.
 import type { Scaled } from '../backlog/claim.ts';
-import { backlogOf } from '../backlog/demand.ts';
-import { resize } from '../backlog/resize.ts';
-import { hasFailed, type Instance, isBusy } from '../instance/instance.ts';
+import { backlogOf, type Demand } from '../backlog/demand.ts';
+import { decideSizes } from '../backlog/resize.ts';
+import { hasFailed, hasProcesses } from '../instance/instance.ts';
+import { activeOf, blockOf } from './blocks.ts';
+import { isCounted } from './desired.ts';
 import { roomFor } from './memory.ts';
-import { countedOf, programReadyFrom } from './readiness.ts';
-import { byProgram } from './state.ts';
+import { programReadyFrom, upFrom } from './readiness.ts';
+import { resize } from './slots.ts';
+import { type Group, type Groups, groupsOf } from './state.ts';
 import type { PoolTransition } from './transition.ts';
-import { takesShare, type Wanted } from './wanted.ts';
 
-function hindranceOf(wanted: Wanted, counted: readonly Instance[], isReady: boolean): Scaled['hindrance'] {
-  if (wanted.wish !== 'run') return 'paused';
-  if (!isReady && counted.some((each) => each.streak.failures > 0 || hasFailed(each))) return 'failing';
-  const isWaiting = counted.some(({ waitingFor, awaitsOthers }) => waitingFor?.length || awaitsOthers);
-  return isWaiting || wanted.awaits.length > 0 ? 'waiting' : null;
+function hindranceOf(pool: PoolTransition, group: Group): Scaled['hindrance'] {
+  const { state } = pool;
+  const { mode, awaits } = group.desired;
+  if (mode !== 'run') return 'paused';
+  const active = activeOf(state, group.instances);
+  const hasFailures = active.some((each) => each.streak.failures > 0 || hasFailed(each));
+  if (hasFailures && !pool.hasReached(programReadyFrom(state, group, upFrom))) return 'failing';
+  const isWaiting = active.some((each) => each.waitingFor?.length || blockOf(state, each) === 'together');
+  return isWaiting || awaits.length > 0 ? 'waiting' : null;
 }
 
-export function followBacklogs(pool: PoolTransition): void {
-  const { state, at } = pool;
-  const groups = byProgram(state);
-  const ranged: Wanted[] = [];
-  const facts: Scaled[] = [];
-  let soonest = Infinity;
-  for (const wanted of state.wanted.values()) {
-    const { demand, program } = wanted;
-    const { name, range, settings } = program;
-    if (!range || !demand || wanted.isGone) continue;
-    const instances = groups.get(name) ?? [];
-    const readyFrom = programReadyFrom(state, wanted, instances);
-    const hindrance = hindranceOf(wanted, countedOf(instances), at.now >= readyFrom);
-    if (hindrance === 'failing') soonest = Math.min(soonest, readyFrom);
-    const setAside = instances.filter((each) => !takesShare(wanted, each.name.instance) && !isBusy(each)).length;
-    ranged.push(wanted);
-    facts.push({
-      range,
-      settings,
-      demand,
-      hindrance,
-      present: instances.length - setAside,
-      setAside,
-      room: roomFor(state, program, at.now),
-    });
+function factsOf(pool: PoolTransition, group: Group): Scaled | null {
+  const { desired, instances } = group;
+  const { program, demand, hasWorked, isRemoved } = desired;
+  if (!program.range || !demand || isRemoved) return null;
+  const setAside = instances.filter((each) => !isCounted(desired, each.name.instance) && !hasProcesses(each)).length;
+  return {
+    range: program.range,
+    settings: program.settings,
+    demand,
+    hasWorked,
+    hindrance: hindranceOf(pool, group),
+    present: instances.length - setAside,
+    setAside,
+    room: roomFor(pool.state, program, pool.at.now),
+  };
+}
+
+const isSame = (one: Demand, other: Demand): boolean =>
+  Object.entries(one).every(([key, value]) => value === Reflect.get(other, key));
+
+function followBacklogs(pool: PoolTransition, groups: Groups): void {
+  const ranged = [...groups.values()].flatMap((group) => {
+    const facts = factsOf(pool, group);
+    return facts ? { desired: group.desired, facts } : [];
+  });
+  if (ranged.length === 0) return;
+  const all = ranged.map(({ facts }) => facts);
+  const { demands, nextAt } = decideSizes(all, pool.plan.settings.maxInstances, pool.at.now);
+  pool.hasReached(nextAt ?? Infinity);
+  for (const [index, { desired, facts }] of ranged.entries()) {
+    const demand = demands[index] ?? facts.demand;
+    const [from, to] = [desired.count, demand.size];
+    if (from !== to || !isSame(demand, facts.demand)) pool.desire({ ...desired, demand, count: to });
+    if (from === to || demand.source === 'unread') continue;
+    const { name: program } = desired.program;
+    pool.notice({ event: 'pool.resized', program, from, to, backlog: backlogOf(demand), why: demand.why });
   }
-  const { demands, nextAt } = resize(facts, pool.plan.settings.maxInstances, at.now);
-  const all = new Map(state.wanted);
-  for (const [index, wanted] of ranged.entries()) {
-    const demand = demands[index];
-    if (!demand) continue;
-    const { name: program } = wanted.program;
-    all.set(program, { ...wanted, demand, count: demand.size });
-    if (demand.size === wanted.count) continue;
-    pool.isOutOfDate = pool.isUnsettled = true;
-    if (demand.source === 'unread') continue;
-    pool.notice({
-      event: 'pool.resized',
-      program,
-      from: wanted.count,
-      to: demand.size,
-      backlog: backlogOf(demand),
-      why: demand.why,
-    });
-  }
-  state.wanted = all;
-  pool.setTimerAt('backlog', Math.min(soonest, nextAt ?? Infinity));
+}
+
+/** Brings every program to the size that its file, `scale` or its backlog asks for. */
+export function applySizes(pool: PoolTransition, groups: Groups = groupsOf(pool.state)): void {
+  const { revision } = pool;
+  followBacklogs(pool, groups);
+  resize(pool, pool.revision === revision ? groups : groupsOf(pool.state));
 }

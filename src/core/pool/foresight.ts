@@ -15,7 +15,7 @@ export interface Foresight {
 }
 
 /** These can as well be carried out after the next run has started. */
-const canWait = ({ type }: Effect): boolean => type === 'notice' || type === 'setTimer' || type === 'clearTimer';
+const CAN_WAIT: readonly Effect['type'][] = ['notice', 'setTimer', 'clearTimer', 'setPoolTimer', 'clearPoolTimer'];
 
 function foreseeAt(pool: Readonly<Pool>, run: number, now: number): Foresight | null {
   const at: Moment = { now, wall: 0, random: 0 };
@@ -25,7 +25,9 @@ function foreseeAt(pool: Readonly<Pool>, run: number, now: number): Foresight | 
     { type: 'cleared', slot: 0, tails: NO_TAILS, congested: false, hadLeftovers: false },
     at,
   );
-  const [clear, spawn, ...more] = [...exited.effects, ...cleared.effects].filter((effect) => !canWait(effect));
+  const [clear, spawn, ...more] = [...exited.effects, ...cleared.effects].filter(
+    ({ type }) => !CAN_WAIT.includes(type),
+  );
   return clear?.type === 'clear' && spawn?.type === 'spawn' && more.length === 0
     ? { run, from: now, clear, spawn }
     : null;

@@ -4,7 +4,8 @@ import type { Program } from '../../config/plan/plan.ts';
 import type { Instance } from '../instance/instance.ts';
 import { isRecycle } from '../instance/state.ts';
 import type { MemorySample } from '../protocol.ts';
-import { recycleNow } from './overlap.ts';
+import { blockOf } from './blocks.ts';
+import { recycleNow } from './releases/overlap.ts';
 import { allOf, type MemoryReading, type Pool } from './state.ts';
 import type { PoolTransition } from './transition.ts';
 
@@ -157,8 +158,9 @@ export function roomFor(pool: Readonly<Pool>, { name, settings, origins }: Progr
   const own = memory?.programs.get(name);
   if (!memory || !own || now - own.since < MEASURED_AFTER_MS) return 0;
   let used = 0;
-  for (const { program, run, paused } of allOf(pool)) {
-    if (program.origins.maxMemory !== origins.maxMemory || (paused && !run)) continue;
+  for (const instance of allOf(pool)) {
+    const { program, run } = instance;
+    if (program.origins.maxMemory !== origins.maxMemory || (!run && blockOf(pool, instance) === 'pause')) continue;
     const measured = run && now - run.startedAt >= MEASURED_AFTER_MS ? memory.runs.get(run.number) : undefined;
     used += (measured ?? memory.programs.get(program.name))?.bytes ?? 0;
   }

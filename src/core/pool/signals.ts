@@ -1,12 +1,11 @@
 // Turns a signal from outside into what it means: stop, restart or forward.
 import { SIGINT, SIGTERM } from '../../config/values/signals.ts';
 import { rewritten } from '../instance/end-run.ts';
-import { type Instance, isBusy } from '../instance/instance.ts';
+import { hasProcesses, type Instance } from '../instance/instance.ts';
 import { forward, killNow, stop } from '../instance/intents.ts';
-import { objectionToRestart } from './commands/restart.ts';
+import { objectionToRestart } from './commands/goals.ts';
+import { isRestartable, restartOnSignal } from './commands/restart.ts';
 import { beginStop } from './ending.ts';
-import { isRestartable, queueRecycles } from './recycles.ts';
-import { openRequest, SIGNAL_REQUEST } from './requests.ts';
 import { allOf } from './state.ts';
 import type { PoolTransition } from './transition.ts';
 
@@ -25,15 +24,13 @@ export function onSignal(pool: PoolTransition, signal: number): void {
     const sent = rewritten(settings, signal);
     if (sent === 0) continue;
     if (!settings.restartOn.includes(signal)) forward(pool.change(instance), sent);
-    else if (isRestartable(instance, false) && !pool.state.stop) {
+    else if (isRestartable(pool.state, instance, false) && !pool.state.stop) {
       const why = objectionToRestart(instance, 'restart-on');
       if (why === null) restarted.push(instance);
       else pool.notice({ event: 'restart.refused', why });
     }
   }
-  if (restarted.length === 0) return;
-  openRequest(pool, SIGNAL_REQUEST);
-  queueRecycles(pool, restarted, { cause: 'restart-on', requests: [SIGNAL_REQUEST] });
+  if (restarted.length > 0) restartOnSignal(pool, restarted);
 }
 
 export function onKeyPressed(pool: PoolTransition, signal: number): void {
@@ -53,7 +50,7 @@ export function sayWhoIsAwaited(pool: PoolTransition): void {
   const instances = [
     ...new Set(
       allOf(pool.state)
-        .filter(isBusy)
+        .filter(hasProcesses)
         .map(({ key }) => key),
     ),
   ];

@@ -1,43 +1,28 @@
-// The first wishes, and the order in which new instances start.
-import type { Instance } from '../instance/instance.ts';
+// The container's start, and the order in which instances start their runs.
+import { startIfFree } from '../instance/between-runs.ts';
+import { type Instance, reasonToWait } from '../instance/instance.ts';
 import { begin } from '../instance/intents.ts';
 import type { PoolEvent } from '../protocol.ts';
-import { sharesSuccess } from './ending.ts';
-import { followFeeds } from './feeds.ts';
-import { reconcileSlots } from './slots.ts';
-import { allOf, programOf } from './state.ts';
+import { applySizes } from './backlog.ts';
+import { blockOf } from './blocks.ts';
+import { newDesired, withRememberedPauses } from './desired.ts';
+import { allOf, desiredOf, type Pool } from './state.ts';
+import { sharesSuccess } from './success.ts';
 import type { PoolTransition } from './transition.ts';
-import { newWanted, type Wanted, withRememberedPauses } from './wanted.ts';
-
-/** Takes the place of all that is wanted. */
-export function setWanted(pool: PoolTransition, all: readonly Wanted[]): void {
-  const { state } = pool;
-  const before = state.wanted;
-  state.wanted = new Map(all.map((wanted) => [wanted.program.name, wanted]));
-  state.hasRanges = all.some(({ program, isGone }) => program.range !== null && !isGone);
-  state.hasDependents = all.some(({ awaits }) => awaits.length > 0);
-  pool.isOutOfDate = true;
-  if (!state.stop) followFeeds(pool, before, state.wanted);
-}
+import { updateWatchers } from './watchers.ts';
 
 export function beginPool(pool: PoolTransition, event: PoolEvent & { readonly type: 'begin' }): void {
   const { state, plan } = pool;
-  const { rememberedSuccess, pauses } = event;
-  state.phase = { name: 'running' };
-  setWanted(
-    pool,
-    plan.programs.map((program) => withRememberedPauses(newWanted(program), pauses)),
-  );
+  const { rememberedSuccess: success, pauses } = event;
+  pool.desireOnly(plan.programs.map((program) => withRememberedPauses(newDesired(program), pauses)));
   // A stop can arrive while Node is still starting.
-  if (!state.stop && !rememberedSuccess) return;
-  reconcileSlots(pool);
+  if (!state.stop) updateWatchers(pool, new Map(), state.desired);
+  applySizes(pool);
+  state.phase = { name: 'running' };
   for (const instance of allOf(state)) {
     // Only these first instances have done their work. One that is added later has not.
-    const isDone = rememberedSuccess !== null && sharesSuccess(state, instance.program, rememberedSuccess);
-    if (!isDone && !state.stop) continue;
-    const transition = pool.change(instance);
-    transition.state.stopSignal = state.stop?.signal ?? null;
-    begin(transition, isDone ? rememberedSuccess : null);
+    const result = success && sharesSuccess(state, instance.program, success) ? success.result : null;
+    if (result || state.stop) begin(pool.change(instance), result);
   }
 }
 
@@ -46,16 +31,24 @@ function isInFirstStart({ run, everStarted, lastRun }: Instance): boolean {
   return run !== null && !everStarted && lastRun === null;
 }
 
-export function startByPriority(pool: PoolTransition): void {
+/** What blocked it has gone, and it has yet to notice. */
+function isUnblocked(pool: Readonly<Pool>, instance: Instance): boolean {
+  if (instance.phase.name !== 'waiting') return false;
+  const reason = reasonToWait(instance, blockOf(pool, instance));
+  return reason === null || (reason === 'target' && !instance.waitingFor);
+}
+
+/** New instances start one priority at a time, lowest first. */
+export function startInstances(pool: PoolTransition): void {
   const { state } = pool;
-  const priorityOf = (instance: Instance): number => programOf(state, instance).priority;
-  for (;;) {
-    const instances = allOf(state);
-    const waiting = instances.filter(({ phase }) => phase.name === 'new');
-    state.hasNewInstances = waiting.length > 0;
-    const lowest = Math.min(...waiting.map(priorityOf));
-    if (waiting.length === 0 || instances.some((each) => isInFirstStart(each) && priorityOf(each) < lowest)) return;
-    pool.isUnsettled = true;
-    for (const instance of waiting) if (priorityOf(instance) === lowest) begin(pool.change(instance), null);
-  }
+  const instances = allOf(state);
+  const priorityOf = (instance: Instance): number => desiredOf(state, instance).program.priority;
+  const unblocked = instances.filter((instance) => isUnblocked(state, instance));
+  for (const instance of unblocked.toSorted((one, other) => priorityOf(one) - priorityOf(other)))
+    startIfFree(pool.change(instance));
+  const fresh = instances.filter(({ phase }) => phase.name === 'new');
+  if (unblocked.length > 0 || fresh.length === 0) return;
+  const lowest = Math.min(...fresh.map(priorityOf));
+  if (instances.some((each) => isInFirstStart(each) && priorityOf(each) < lowest)) return;
+  for (const instance of fresh) if (priorityOf(instance) === lowest) begin(pool.change(instance), null);
 }

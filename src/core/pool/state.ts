@@ -1,9 +1,9 @@
 // The supervisor's state. A single command is a pool of one.
-import type { Plan, Program } from '../../config/plan/plan.ts';
-import { type Instance, isLeaving } from '../instance/instance.ts';
-import { type History, NO_HISTORY, NO_TOTALS, type RecycleCause, type Result, type Totals } from '../instance/state.ts';
+import type { Plan } from '../../config/plan/plan.ts';
+import type { Instance } from '../instance/instance.ts';
+import { type History, type InstanceName, NO_HISTORY, NO_TOTALS, type Result, type Totals } from '../instance/state.ts';
 import type { PoolTimerName } from '../protocol.ts';
-import type { Wanted } from './wanted.ts';
+import type { Desired } from './desired.ts';
 
 export interface Stop {
   readonly signal: number;
@@ -19,46 +19,34 @@ export interface Stop {
   readonly finished: readonly number[];
 }
 
-/** A planned recycle of one instance. It ends once a new run is ready. */
-export interface Recycle {
-  readonly key: string;
-  readonly cause: RecycleCause;
-  /** Only a run with a higher number counts as new. */
-  readonly replaced: number;
-  readonly timeoutMs: number | null;
-  /** When its turn came; null while it waits for one. */
-  readonly since: number | null;
-  /** It has ended a run that was at work. */
-  readonly tookTurn: boolean;
-  readonly requests: readonly number[];
-}
-
-/** Instances that are asked to end in the order of a stop. */
-export interface Drain {
-  readonly members: readonly { readonly key: string; readonly timeoutMs: number | null; readonly isAsked: boolean }[];
-  /** They start again once all have drained. */
-  readonly startsAgain: boolean;
-}
-
-/** What requests wait for, of one instance. */
-export interface Wait {
-  readonly key: string;
-  readonly program: string;
-  /** `replaced` is the end of the old runs that are leaving. */
-  readonly until: 'ready' | 'paused' | 'program-paused' | 'removed' | 'replaced';
-  /** Only a run with a higher number counts as new. */
-  readonly replaced: number;
-  /** A drain that is over is still listed, since a later command can undo it before its request ends. */
-  readonly isOver: boolean;
-  readonly requests: readonly number[];
+/**
+ * What a command needs of one instance before it may say that it is done.
+ *
+ * - `replaced`: no older run is left, and a new one has passed, unless the instance is paused or removed.
+ * - `started`: a new run has passed.
+ * - `paused` and `removed`: it has no process, and no later command has undone that.
+ */
+export interface Goal {
+  readonly name: InstanceName;
+  readonly until: 'replaced' | 'started' | 'paused' | 'removed';
+  /** Every run with a lower generation must go. */
+  readonly generation: number;
 }
 
 /** A command that has been accepted and has not ended. */
-export interface Request {
-  readonly id: number;
-  /** The programs of which a replacement has become ready. */
-  readonly proven: readonly string[];
-  readonly reportedAt: number;
+export interface Command {
+  /** Null once it has been told of a failure, while the drains that it began go on in their order. */
+  readonly id: number | null;
+  /** What the runs that it replaces are told. */
+  readonly cause: 'restart' | 'restart-on' | 'reload';
+  /** By `PROGRAM:N`. */
+  readonly goals: ReadonlyMap<string, Goal>;
+  /** How long a run may drain before it is killed. */
+  readonly timeoutMs: number | null;
+  /** It is a `restart --together` whose old runs have not all gone. */
+  readonly isDrainingTogether: boolean;
+  /** How many goals were left when it last reported its progress, and when that was. */
+  readonly reported: { readonly left: number; readonly at: number };
 }
 
 export interface MemoryReading {
@@ -75,23 +63,15 @@ export interface Pool {
   plan: Plan;
   phase: { readonly name: 'new' | 'running' } | { readonly name: 'finished'; readonly result: Result };
   /** By name, in the order of the plan. */
-  wanted: ReadonlyMap<string, Wanted>;
+  desired: ReadonlyMap<string, Desired>;
   /** By slot. A free one is null. */
   instances: readonly (Instance | null)[];
-  /** By `PROGRAM:N`, the slot of that instance, or of either half of its overlap. */
-  slots: ReadonlyMap<string, number>;
-  // These let a step pass over what has nothing to do, so that a restart costs the same in any pool.
-  hasNewInstances: boolean;
-  hasDependents: boolean;
-  hasRanges: boolean;
-  overlaps: number;
+  /** The slots that have each `PROGRAM:N`. The last is the current one, and any others are retired. */
+  slots: ReadonlyMap<string, readonly number[]>;
+  commands: readonly Command[];
   stop: Stop | null;
   /** The slot of the instance whose result is the supervisor's. */
   decidedBy: number | null;
-  recycles: readonly Recycle[];
-  drains: readonly Drain[];
-  waits: readonly Wait[];
-  requests: readonly Request[];
   timers: Readonly<Partial<Record<PoolTimerName, { readonly id: number; readonly at: number }>>>;
   memory: MemoryReading | null;
   nextId: number;
@@ -105,19 +85,12 @@ export function initialState(plan: Plan, history: History = NO_HISTORY): Pool {
   return {
     plan,
     phase: { name: 'new' },
-    wanted: new Map(),
+    desired: new Map(),
     instances: [],
     slots: new Map(),
-    hasNewInstances: false,
-    hasDependents: false,
-    hasRanges: false,
-    overlaps: 0,
+    commands: [],
     stop: null,
     decidedBy: null,
-    recycles: [],
-    drains: [],
-    waits: [],
-    requests: [],
     timers: {},
     memory: null,
     nextId: 1,
@@ -128,53 +101,49 @@ export function initialState(plan: Plan, history: History = NO_HISTORY): Pool {
   };
 }
 
-export function wantedFor({ wanted }: Readonly<Pool>, name: string): Wanted {
-  const found = wanted.get(name);
-  if (!found) throw new Error(`nothing is known of the program ${name}`);
+export function desiredOf({ desired }: Readonly<Pool>, { name }: Pick<Instance, 'name'>): Desired {
+  const found = desired.get(name.program);
+  if (!found) throw new Error(`nothing is known of the program ${name.program}`);
   return found;
 }
 
-/** The instance's program as it is wanted now. */
-export function programOf(pool: Readonly<Pool>, { name }: Instance): Program {
-  return wantedFor(pool, name.program).program;
-}
-
 /** A reload has changed its program, and it has yet to take that on. */
-export function isOutdated(pool: Readonly<Pool>, instance: Instance): boolean {
-  return (instance.nextProgram ?? instance.program) !== programOf(pool, instance);
+export function hasOldProgram(pool: Readonly<Pool>, instance: Instance): boolean {
+  return (instance.nextProgram ?? instance.program) !== desiredOf(pool, instance).program;
 }
 
 export function allOf({ instances }: Readonly<Pool>): readonly Instance[] {
   return instances.filter((instance) => instance !== null);
 }
 
-/** One for each name, by program and then by number. The old half of an overlap is left out. */
-export function byProgram(pool: Readonly<Pool>): ReadonlyMap<string, readonly Instance[]> {
-  const groups = new Map<string, Instance[]>();
-  for (const name of pool.wanted.keys()) groups.set(name, []);
+/** The instance of this name. During an overlap, it is the newest slot. */
+export function currentOf({ instances, slots }: Readonly<Pool>, key: string): Instance | undefined {
+  return instances[slots.get(key)?.at(-1) ?? -1] ?? undefined;
+}
+
+/** Every slot of this name, the oldest first. */
+export function slotsOf({ instances, slots }: Readonly<Pool>, key: string): readonly Instance[] {
+  return (slots.get(key) ?? []).map((slot) => instances[slot]).filter((each) => each !== null && each !== undefined);
+}
+
+/** The slots that have handed this instance its name, and still have processes. */
+export function retiredOf(pool: Readonly<Pool>, { key }: Instance): readonly Instance[] {
+  return pool.slots.get(key)?.length === 1 ? [] : slotsOf(pool, key).slice(0, -1);
+}
+
+/** One program, with the current slot of each of its instances, by number. */
+export interface Group {
+  readonly desired: Desired;
+  readonly instances: readonly Instance[];
+}
+
+export type Groups = ReadonlyMap<string, Group>;
+
+export function groupsOf(pool: Readonly<Pool>): Groups {
+  const groups = new Map<string, { desired: Desired; instances: Instance[] }>();
+  for (const [name, desired] of pool.desired) groups.set(name, { desired, instances: [] });
   for (const instance of pool.instances)
-    if (instance && !instance.replacedBy) groups.get(instance.name.program)?.push(instance);
-  for (const group of groups.values()) group.sort((one, other) => one.name.instance - other.name.instance);
+    if (instance && !instance.retiredFor) groups.get(instance.name.program)?.instances.push(instance);
+  for (const { instances } of groups.values()) instances.sort((one, other) => one.name.instance - other.name.instance);
   return groups;
-}
-
-/** Without those that are on their way out. */
-export function stayingOf(pool: Readonly<Pool>): readonly Instance[] {
-  return allOf(pool).filter((instance) => !isLeaving(instance));
-}
-
-/** The old half of an overlap. */
-export function predecessorOf({ instances }: Readonly<Pool>, { replaces }: Instance): Instance | undefined {
-  return (replaces !== null && instances[replaces]) || undefined;
-}
-
-/** The instance, and the old half of its overlap if there is one. */
-export function halvesOf(pool: Readonly<Pool>, instance: Instance): readonly Instance[] {
-  const predecessor = predecessorOf(pool, instance);
-  return predecessor ? [predecessor, instance] : [instance];
-}
-
-/** Runs with a higher number will have started after now. */
-export function lastStartedBefore(pool: Readonly<Pool>, { run }: Instance): number {
-  return run?.stage === 'preparing' ? run.number - 1 : pool.lastRunNumber;
 }

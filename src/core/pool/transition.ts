@@ -1,36 +1,33 @@
 import type { Plan } from '../../config/plan/plan.ts';
-import type { Instance } from '../instance/instance.ts';
-import { provingAfterFailure } from '../instance/readiness.ts';
-import { isHang, type RunRecord, withOutcome, withRun } from '../instance/state.ts';
+import type { Block, Instance } from '../instance/instance.ts';
+import { type RunRecord, withOutcome, withRun } from '../instance/state.ts';
 import { type PoolView, Transition } from '../instance/transition.ts';
 import type { Notice } from '../notices.ts';
 import type { Effect, Moment, PoolTimerName } from '../protocol.ts';
-import { hasQuorum } from './readiness.ts';
-import type { Pool } from './state.ts';
-import type { Wanted } from './wanted.ts';
+import { blockOf } from './blocks.ts';
+import type { Desired } from './desired.ts';
+import { isSpared } from './sparing.ts';
+import { type Command, currentOf, desiredOf, type Pool } from './state.ts';
 
 /** The handling of one event. It works on a copy of the state, which makes `step` pure. */
 export class PoolTransition implements PoolView {
   readonly at: Moment;
   readonly isPool: boolean;
-  /** The event is one instance's, and so leaves alone all that are not changed for it. */
-  readonly isForInstance: boolean;
   readonly state: Pool;
   readonly effects: Effect[] = [];
   /** The slots that have finished during this event, and that the pool has yet to act on. */
   readonly justFinished: number[] = [];
-  /** The slots may differ from what is wanted. */
-  isOutOfDate = false;
-  /** Something has changed that an earlier part of `reconcile` must see. */
-  isUnsettled = false;
-  /** The copy of `state.slots` that this event changes. */
-  #slots: Map<string, number> | null = null;
-  readonly #changedKeys = new Set<string>();
+  /** Rises with each call that may change the state, which tells `reconcile` to look again. */
+  revision = 0;
+  /** The earliest moment at which time alone could change what `reconcile` does. */
+  wakeUpAt = Infinity;
   readonly #instances: (Instance | null)[];
   readonly #changing = new Map<number, Transition>();
+  // Each map is copied at most once an event.
+  #slots: Map<string, readonly number[]> | null = null;
+  #desired: Map<string, Desired> | null = null;
 
-  constructor(state: Readonly<Pool>, at: Moment, isForInstance: boolean) {
-    this.isForInstance = isForInstance;
+  constructor(state: Readonly<Pool>, at: Moment) {
     this.at = at;
     this.isPool = state.plan.isPool;
     this.#instances = state.instances.slice();
@@ -41,19 +38,28 @@ export class PoolTransition implements PoolView {
     return this.state.plan;
   }
 
-  want(wanted: Wanted): void {
-    this.state.wanted = new Map(this.state.wanted).set(wanted.program.name, wanted);
+  get stopSignal(): number | null {
+    return this.state.stop?.signal ?? null;
   }
 
-  /** The instance of this name, and of an overlap the new half. */
-  find(key: string): Instance | undefined {
-    const found = this.#instances[this.state.slots.get(key) ?? -1];
-    return (found?.replacedBy ? this.#instances[found.replacedBy.slot] : found) ?? undefined;
+  get lastRunNumber(): number {
+    return this.state.lastRunNumber;
   }
 
-  /** Whether this event can have changed anything about the instance of this name. */
-  mayHaveChanged(key: string): boolean {
-    return !this.isForInstance || this.#changedKeys.has(key);
+  desire(desired: Desired): void {
+    this.#desired ??= new Map(this.state.desired);
+    this.state.desired = this.#desired.set(desired.program.name, desired);
+    this.revision++;
+  }
+
+  desireOnly(all: readonly Desired[]): void {
+    this.state.desired = this.#desired = new Map(all.map((desired) => [desired.program.name, desired]));
+    this.revision++;
+  }
+
+  setCommands(commands: readonly Command[]): void {
+    this.state.commands = commands;
+    this.revision++;
   }
 
   /** The way to change an instance. */
@@ -61,34 +67,49 @@ export class PoolTransition implements PoolView {
     let transition = this.#changing.get(instance.slot);
     if (!transition) {
       transition = new Transition(instance, this);
-      this.#changedKeys.add(instance.key);
       this.#changing.set(instance.slot, transition);
       this.#instances[instance.slot] = transition.state;
     }
+    this.revision++;
     return transition;
   }
 
+  /** The new slot is the current one of its name. */
   add(create: (slot: number) => Instance): Transition {
     const free = this.#instances.indexOf(null);
     const transition = this.change(create(free < 0 ? this.#instances.length : free));
     transition.emit({ type: 'open', program: transition.state.program, instance: transition.state.name.instance });
-    this.#ownSlots().set(transition.state.key, transition.state.slot);
+    this.makeCurrent(transition.state);
     return transition;
   }
 
-  remove({ slot, key, replacedBy }: Instance): void {
-    this.#changedKeys.add(key);
-    if (replacedBy) this.#ownSlots().set(key, replacedBy.slot);
-    else this.#ownSlots().delete(key);
+  makeCurrent(instance: Instance): void {
+    this.#setSlots(instance.key, [...this.#otherSlots(instance), instance.slot]);
+  }
+
+  remove(instance: Instance): void {
+    const { slot, key } = instance;
+    this.#setSlots(key, this.#otherSlots(instance));
     this.#instances[slot] = null;
     this.#changing.delete(slot);
     this.emit({ type: 'close', slot });
   }
 
-  #ownSlots(): Map<string, number> {
-    this.#slots ??= new Map(this.state.slots);
-    this.state.slots = this.#slots;
-    return this.#slots;
+  #otherSlots({ key, slot }: Instance): readonly number[] {
+    return (this.state.slots.get(key) ?? []).filter((other) => other !== slot);
+  }
+
+  #setSlots(key: string, slots: readonly number[]): void {
+    this.state.slots = this.#slots ??= new Map(this.state.slots);
+    if (slots.length > 0) this.#slots.set(key, slots);
+    else this.#slots.delete(key);
+    this.revision++;
+  }
+
+  /** Whether this monotonic time has come. If it has not, `reconcile` will look again then. */
+  hasReached(time: number): boolean {
+    if (time > this.at.now) this.wakeUpAt = Math.min(this.wakeUpAt, time);
+    return time <= this.at.now;
   }
 
   emit(effect: Effect): void {
@@ -117,26 +138,29 @@ export class PoolTransition implements PoolView {
     const { state } = this;
     state.totals = withOutcome(state.totals, record.outcome);
     state.history = withRun(state.history, record, failureNumber);
-    const wanted = state.wanted.get(instance.name.program);
-    const isLater = record.run > (wanted?.releaseFailedAt ?? Infinity) && instance.program === wanted?.program;
-    const hasWorked =
-      record.outcome === 'clean' ||
-      (!isHang(record.cause) && record.durationMs >= provingAfterFailure(instance.program.settings));
-    if (wanted && isLater && hasWorked) this.want({ ...wanted, releaseFailedAt: null });
-    const successor = instance.replacedBy && state.instances[instance.replacedBy.slot];
-    if (!successor) return;
-    const replacement = this.change(successor).state;
-    replacement.totals = withOutcome(replacement.totals, record.outcome);
-    if ((replacement.lastRun?.run ?? 0) < record.run) replacement.lastRun = record;
+    const current = instance.retiredFor && currentOf(state, instance.key);
+    if (!current) return;
+    // The counts belong to the name, and so to its current slot.
+    const heir = this.change(current).state;
+    heir.totals = withOutcome(heir.totals, record.outcome);
+    if ((heir.lastRun?.run ?? 0) < record.run) heir.lastRun = record;
   }
 
   finished({ slot }: Instance): void {
     this.justFinished.push(slot);
-    this.isUnsettled = true;
   }
 
-  hasQuorum(instance: Instance): boolean {
-    return hasQuorum(this.state, instance, this.at.now);
+  blockOf(instance: Instance): Block | null {
+    return blockOf(this.state, instance);
+  }
+
+  generationFor(instance: Instance): number {
+    const { program, release } = desiredOf(this.state, instance);
+    return instance.program === program ? release.generation : instance.trial.generation;
+  }
+
+  isSpared(instance: Instance): boolean {
+    return isSpared(this.state, instance, this.at.now);
   }
 
   /** `at` is monotonic, and Infinity clears the timer. */

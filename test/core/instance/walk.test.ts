@@ -126,8 +126,10 @@ function running(changes: Partial<Settings>) {
 const timersOf = (world: World) =>
   Object.fromEntries([...world.timers, ...world.slot().timers].map(([name, { due }]) => [name, due - world.now]));
 
-test('with no watch set, a run has no timer', () => {
-  expect(timersOf(running({}))).toEqual({});
+test('with no watch set, a run that has proven its release has no timer', () => {
+  const world = running({});
+  world.pass(10_000);
+  expect(timersOf(world)).toEqual({});
 });
 
 test('a healthy job is never cut off: a stop has no deadline, and a recycle only a warning', () => {
@@ -220,7 +222,9 @@ test('a hook that finishes just as its time runs out has succeeded', () => {
 test('with --ready-after, the first run is ready once it has lasted that long or ended clean', () => {
   const ended = clearing({ readyAfter: 5000 }, 0);
   ended.answer(1);
-  expect([readyFrom(running({ readyAfter: 5000 }).state), readyFrom(ended.state)]).toEqual([5000, -Infinity]);
+  const lasting = running({ readyAfter: 5000 });
+  const readiness = [4999, 1].map((ms) => lasting.pass(ms) ?? lasting.now >= readyFrom(lasting.state));
+  expect([...readiness, readyFrom(ended.state)]).toEqual([false, true, -Infinity]);
 });
 
 test('a failure during an outage costs no retry, and clean runs are not checked', () => {

@@ -1,14 +1,24 @@
 // Pauses, counts and reloads: what is wanted, and how the slots follow it.
 import { expect, test } from 'vitest';
-import { pausesToRemember } from '../../../src/core/pool/wanted.ts';
-import { asked, exit, planWith, type ProgramChanges, running, settle, statusIn, World } from '../../support/world.ts';
+import { pausesToRemember } from '../../../src/core/pool/desired.ts';
+import {
+  asked,
+  exit,
+  planWith,
+  type ProgramChanges,
+  proven,
+  running,
+  settle,
+  statusIn,
+  World,
+} from '../../support/world.ts';
 
 const PAUSE = { name: 'pause', targets: [] } as const;
 const RESUME = { name: 'resume', targets: [] } as const;
 const scale = (count: number) => ({ name: 'scale', program: 'p0', count }) as const;
 const details = (world: World) => statusIn(world).instances.map(({ detail }) => detail);
 const inNewContainer = ({ plan, state }: World) =>
-  settle(new World(plan, [...state.wanted.values()].flatMap(pausesToRemember)));
+  settle(new World(plan, [...state.desired.values()].flatMap(pausesToRemember)));
 const reload = (world: World, ...programs: ProgramChanges[]) =>
   world.command({ name: 'reload', plan: planWith(true, ...programs) });
 const CHANGED = { settings: { backoff: 7 } };
@@ -39,7 +49,7 @@ test("an overlap's old run stays in status, and is waited for, after its replace
 });
 
 test('scale reuses a number only once its run has ended', () => {
-  const world = running({ instances: 2 });
+  const world = proven({ instances: 2 });
   world.command(scale(1));
   const replies = world.command(scale(2));
   expect(world.spawned).toEqual([1, 2]);
@@ -56,11 +66,11 @@ test('a pause covers the whole program in a new container, whatever its size was
   expect(details(next)).toEqual([...Array(5).fill('paused'), 'running']);
 });
 
-test('a paused range is remembered up to its MAX, for a release that knows only single instances', () => {
+test('a paused program is remembered once, whatever its size', () => {
   const world = running({ instances: 0, range: { min: 0, max: 3 }, settings: { backlogCmd: 'count' } });
   world.command(PAUSE);
-  const remembered = [...world.state.wanted.values()].flatMap(pausesToRemember);
-  expect(remembered.map(({ instance }) => instance)).toEqual(expect.arrayContaining([0, 1, 2]));
+  const remembered = [...world.state.desired.values()].flatMap(pausesToRemember);
+  expect(remembered).toEqual([{ program: 'p0', instance: null, paused: true }]);
 });
 
 test('a pause of one instance is remembered for that program and number alone', () => {
@@ -71,7 +81,7 @@ test('a pause of one instance is remembered for that program and number alone', 
   world.command({ name: 'resume', targets: ['p0:1'] });
   expect(details(inNewContainer(world))).toEqual(['paused', 'running', 'paused', 'paused']);
   world.command(RESUME);
-  expect([...world.state.wanted.values()].flatMap(pausesToRemember)).toEqual([]);
+  expect([...world.state.desired.values()].flatMap(pausesToRemember)).toEqual([]);
 });
 
 test('pauses that were saved for every single instance open as a pause of the program', () => {
@@ -114,8 +124,8 @@ test('a reload touches only what has changed', () => {
   const replies = reload(world, {}, { instances: 1 }, CHANGED, { name: 'new' });
   expect([asked(settle(world)), world.spawned.length]).toEqual([[2, 3, 4], 6]);
   for (const slot of [2, 3, 4]) exit(world, slot, 0);
-  world.pass(1000);
-  expect([replies.at(-1)?.kind, world.slot(3).settings.backoff, [...world.state.wanted.keys()]]).toEqual([
+  world.pass(10_000);
+  expect([replies.at(-1)?.kind, world.slot(3).settings.backoff, [...world.state.desired.keys()]]).toEqual([
     'done',
     7,
     ['p0', 'p1', 'p2', 'new'],
@@ -150,7 +160,7 @@ test('after a bad reload the good workers keep their old program from run to run
     1000,
   ]);
   const back = reload(world, { instances: 3 });
-  settle(world).pass(1000);
+  settle(world).pass(10_000);
   expect([back, asked(world)]).toEqual([[{ kind: 'accepted', instances: ['p0:0'] }, { kind: 'done' }], []]);
 });
 
@@ -164,7 +174,7 @@ test('a program that a reload adds cannot end the container by failing', () => {
 test('32 restarts of 256 instances at once recycle each instance once', () => {
   const world = running({ instances: 256, settings: { readyAfter: 0 } });
   const all = Array.from({ length: 32 }, () => world.command({ name: 'restart', targets: [] }));
-  expect([world.state.recycles.length, world.command(PAUSE)[0]?.kind]).toEqual([256, 'refused']);
+  expect(world.command(PAUSE)[0]?.kind).toBe('refused');
   while (asked(world).length > 0) {
     for (const slot of asked(world)) world.slot(slot).exit({ exitCode: 0, signal: null });
     settle(world);

@@ -1,11 +1,12 @@
 // Exit 0 says that the work is done.
 import { expect, test } from 'vitest';
-import { successToRemember } from '../../../src/core/pool/ending.ts';
+import { successToRemember } from '../../../src/core/pool/success.ts';
 import { asked, exit, planWith, running, settle, World } from '../../support/world.ts';
 
 const PAUSE = { name: 'pause', targets: [] } as const;
 const RESTART = { name: 'restart', targets: [] } as const;
 const JOB = { restart: 'on-failure' } as const;
+const SUCCESS = { result: { reason: 'Completed', exitCode: 0 }, programs: ['p0'] } as const;
 
 test.for(['never', 'on-failure'] as const)('--restart %s: a stop after a pause is no success', (restart) => {
   const [drained, draining] = [running({ settings: { restart } }), running({ settings: { restart } })];
@@ -75,7 +76,7 @@ test('only a success is remembered, and never a stop that exits 0', () => {
     [{ reason: 'Stopped', exitCode: 0 }],
     null,
   ]);
-  expect(successToRemember(exit(done, 0, 0).state)).toEqual({ reason: 'Completed', exitCode: 0 });
+  expect(successToRemember(exit(done, 0, 0).state)).toEqual(SUCCESS);
 });
 
 test('a success is remembered only if every essential instance has one', () => {
@@ -86,19 +87,17 @@ test('a success is remembered only if every essential instance has one', () => {
 });
 
 test('a remembered success outlives a supervisor that runs nothing, and spares the run', () => {
-  const success = { reason: 'Completed', exitCode: 0 } as const;
-  const held = new World(planWith(false, { settings: { ...JOB, hold: 'success' } }), [], success);
+  const held = new World(planWith(false, { settings: { ...JOB, hold: 'success' } }), [], SUCCESS);
   const paused = new World(planWith(false, { startsPaused: true }));
   paused.signal(15);
   expect([held.spawned, successToRemember(held.state), successToRemember(paused.state)]).toEqual([
     [],
-    success,
+    SUCCESS,
     'as before',
   ]);
 });
 
 const HELD_JOB = { settings: { ...JOB, hold: 'success' } } as const;
-const SUCCESS = { reason: 'Completed', exitCode: 0 } as const;
 
 test('a remembered success spares no instance that is added later', () => {
   const world = new World(planWith(true, HELD_JOB), [], SUCCESS);
@@ -126,7 +125,7 @@ test('a success is not remembered for a changed job that has yet to run', () => 
     { settings: { ...HELD_JOB.settings, backoff }, dependsOn: [{ program: 'p0', condition: 'completed' }] as const },
   ];
   const world = exit(exit(running(...jobs(1)), 0, 0), 1, 0);
-  expect(successToRemember(world.state)).toEqual(SUCCESS);
+  expect(successToRemember(world.state)).toEqual({ ...SUCCESS, programs: ['p0', 'p1'] });
   world.command({ name: 'reload', plan: planWith(true, ...jobs(2)) });
   expect(successToRemember(settle(world).state)).toBeNull();
 });

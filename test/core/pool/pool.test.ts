@@ -1,13 +1,13 @@
 import { expect, test } from 'vitest';
 import { readyFrom } from '../../../src/core/pool/readiness.ts';
-import { asked, exit, running, settle, type World } from '../../support/world.ts';
+import { asked, exit, proven, running, settle, type World } from '../../support/world.ts';
 
 const RESTART = { name: 'restart', targets: [] } as const;
 
 const isReady = (world: World) => world.now >= readyFrom(world.state);
 
 test('an idle pool has no timer', () => {
-  const world = running({ instances: 64 });
+  const world = proven({ instances: 64 });
   expect([world.timers.size, ...new Set([...world.slots.values()].map(({ timers }) => timers.size))]).toEqual([0, 0]);
 });
 
@@ -16,10 +16,12 @@ test('a restart tries one instance, and then goes on a quarter at a time', () =>
   world.command(RESTART);
   expect(asked(world)).toEqual([0]);
   exit(world, 0, 0);
-  world.pass(999);
+  world.pass(9999);
   expect(asked(world)).toEqual([]);
   world.pass(1);
   expect(asked(world)).toEqual([1, 2]);
+  exit(exit(world, 1, 0), 2, 0).pass(1000);
+  expect(asked(world)).toEqual([3, 4]);
 });
 
 test('a restart stops at a replacement that fails, also when it is sent again', () => {
@@ -133,7 +135,7 @@ test('a stop from outside does not ask again the runs that a failure has asked t
 
 test('a program that is not essential neither ends the others nor counts for readiness, and is stopped after them', () => {
   const once = { restart: 'never' } as const;
-  const world = running(
+  const world = proven(
     { settings: once },
     { settings: { ...once, essential: false } },
     { settings: { essential: false } },
@@ -146,7 +148,7 @@ test('a program that is not essential neither ends the others nor counts for rea
 });
 
 test("with nothing essential, it ends when nothing is left, with a failure's code", () => {
-  const world = running({ instances: 2, settings: { restart: 'never', essential: false } });
+  const world = proven({ instances: 2, settings: { restart: 'never', essential: false } });
   exit(world, 0, 5);
   expect([world.finishes, isReady(world)]).toEqual([[], true]);
   exit(world, 1, 0);

@@ -97,7 +97,7 @@ test('bounds hold whatever else goes on, and the pool comes back to its backlog'
     calmDown(read(read(world, 2), 1, 'p1'), 100);
     expect([namesOf(world, 'p0').size, namesOf(world, 'p1').size]).toEqual([2, 1]);
     calmDown(read(read(world, 0), 0, 'p1'), 5);
-    expect([namesOf(world).size, world.state.requests]).toEqual([min, []]);
+    expect([namesOf(world).size, world.state.commands]).toEqual([min, []]);
   });
   fc.assert(property, { ...seeded(25), endOnFailure: true });
 });

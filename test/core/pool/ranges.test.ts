@@ -6,6 +6,7 @@ import {
   exit,
   planWith,
   type ProgramChanges,
+  proven,
   running,
   settle,
   statusIn,
@@ -17,7 +18,7 @@ const range = (settings: Partial<Settings> = {}, max = 6): ProgramChanges => ({
   range: { min: 0, max },
   settings: { backlogCmd: 'count', scaleDownAfter: 0, ...settings },
 });
-const ranged = (settings: Partial<Settings> = {}) => running(range(settings));
+const ranged = (settings: Partial<Settings> = {}) => proven(range(settings));
 const reload = (world: World, ...programs: ProgramChanges[]) =>
   world.command({ name: 'reload', plan: planWith(true, ...programs) });
 
@@ -84,7 +85,7 @@ test('a clean exit runs again whatever --restart says, and a failing program doe
 });
 
 test('a percentage in --max-memory bounds growth, once the size of a run is known', () => {
-  const world = ranged({ maxMemory: { percent: 80 } });
+  const world = running(range({ maxMemory: { percent: 80 } }));
   world.memoryOf = () => 250;
   expect(read(world, 6).slots.size).toBe(1);
   world.pass(3000);

@@ -51,6 +51,7 @@ export function withDerivedSettings(resolved: Resolved, startSecsMs: number): Re
     ...resolved,
     settings: {
       ...settings,
+      releaseMustLastMs: startSecsMs,
       replacementMustLastMs: startSecsMs,
       failureMakesUnready: settings.essential || origins.essential === undefined,
       minUptime: origins.minUptime ? settings.minUptime : Math.max(settings.minUptime, startSecsMs),

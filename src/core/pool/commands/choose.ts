@@ -4,11 +4,12 @@ import { quote } from '../../../config/values/raw-setting.ts';
 import type { Target } from '../../control.ts';
 import type { Instance } from '../../instance/instance.ts';
 import { printName } from '../../instance/state.ts';
-import { byProgram, type Pool } from '../state.ts';
+import { groupsOf, type Pool } from '../state.ts';
 import { isTarget, isWholeTarget, type Targetable } from '../targets.ts';
+import type { Order } from './replies.ts';
 
-/** Why a command is refused, before it has changed anything; or else the names of what it changes. */
-export type Answer = string | readonly string[];
+/** Why a command is refused, before it has changed anything; or else its goals, and the names of what it changes. */
+export type Answer = string | (Order & { readonly changed: readonly string[] });
 
 export interface Choice {
   /** With those that are leaving. */
@@ -30,7 +31,7 @@ export function targetableOf({ name, program }: Instance): Targetable {
 }
 
 function describePrograms(pool: Readonly<Pool>): string {
-  const described = [...byProgram(pool)].map(([name, instances]) => {
+  const described = [...groupsOf(pool)].map(([name, { instances }]) => {
     const [first, last] = [instances.at(0), instances.at(-1)];
     return first && last && first !== last ? `${first.key} to ${last.key}` : (first?.key ?? name);
   });
@@ -48,13 +49,13 @@ export function choose(pool: Readonly<Pool>, targets: readonly Target[]): Choice
     return found;
   };
   unmatched.delete('all');
-  for (const [name, present] of byProgram(pool)) {
-    const group = pool.wanted.get(name)?.program.group ?? undefined;
+  for (const [name, { desired, instances: present }] of groupsOf(pool)) {
+    const group = desired.program.group ?? undefined;
     if (targets.length === 0 || matching((target) => isWholeTarget(target, { program: name, group })).length > 0)
       programs.add(name);
     for (const instance of present) {
       const targetable = targets.length > 0 && targetableOf(instance);
-      const found = targetable ? matching((target) => isTarget(target, targetable, pool.wanted)) : [];
+      const found = targetable ? matching((target) => isTarget(target, targetable, pool.desired)) : [];
       if (found.length > 0 || programs.has(name)) instances.push(instance);
       if (found.some((target) => target !== 'all')) named.add(instance.key);
     }

@@ -1,44 +1,37 @@
-// pause and resume change what is wanted, and then wait for the slots to follow.
+// pause and resume change the desired modes, and then wait for the instances to follow.
 import type { ControlCommand } from '../../control.ts';
-import { comingResultOf, type Instance, isBusy, isLeaving, reasonToWait, resultOf } from '../../instance/instance.ts';
-import { changeProgram, restart } from '../../instance/intents.ts';
-import { followBacklogs } from '../backlog.ts';
-import { awaitEachOther } from '../dependencies.ts';
-import { queueDrain } from '../drains.ts';
-import { isAtWork } from '../recycles.ts';
-import { type Changes, reconcileSlots } from '../slots.ts';
-import { allOf, lastStartedBefore, programOf, wantedFor } from '../state.ts';
+import { comingResultOf, hasProcesses, type Instance, reasonToWait, resultOf } from '../../instance/instance.ts';
+import { reconsider, restart } from '../../instance/intents.ts';
+import { applySizes } from '../backlog.ts';
+import { blockOf, isStaying } from '../blocks.ts';
+import { awaitEachOther } from '../dependencies/waiting.ts';
+import { type Mode, mostOf, withModes } from '../desired.ts';
+import { desiredOf, type Pool } from '../state.ts';
 import type { PoolTransition } from '../transition.ts';
-import { addWaits } from '../waits.ts';
-import { type Wanted, type Wish, withWishes } from '../wanted.ts';
 import { type Answer, type Choice, choose, keysOf } from './choose.ts';
+import { goalFor } from './goals.ts';
+import { activeKeys, goalsForStarted, startAnew, startNewlyActive } from './started.ts';
 
-/** Returns the programs whose wishes have changed. */
-function changeWishes(pool: PoolTransition, choice: Choice, change: (wish: Wish) => Wish): ReadonlySet<string> {
+/** Returns the programs in which a mode has changed. */
+function changeModes(pool: PoolTransition, choice: Choice, change: (mode: Mode) => Mode): ReadonlySet<string> {
   const numbers = new Map<string, number[]>();
-  // The backlog may give a draining instance's number to a new one at once.
-  const mayReuse = ({ program, wish }: Wanted): boolean => program.range !== null && wish === 'run';
-  for (const { name, removedFor } of choice.instances)
-    if (!removedFor || mayReuse(wantedFor(pool.state, name.program)))
-      numbers.set(name.program, [...(numbers.get(name.program) ?? []), name.instance]);
-  const changed = new Set<string>();
-  const all = new Map(pool.state.wanted);
-  for (const [name, wanted] of all) {
-    const note = (wish: Wish): Wish => {
-      if (change(wish) !== wish) changed.add(name);
-      return change(wish);
-    };
-    if (!wanted.isGone)
-      all.set(name, withWishes(wanted, choice.programs.has(name) ? null : (numbers.get(name) ?? []), note));
+  for (const instance of choice.instances) {
+    const { program, instance: number } = instance.name;
+    // A draining instance of a range counts, since the backlog may give its number to a new one at once.
+    if (number < mostOf(desiredOf(pool.state, instance)))
+      numbers.set(program, [...(numbers.get(program) ?? []), number]);
   }
-  pool.state.wanted = all;
+  const changed = new Set<string>();
+  for (const [name, desired] of pool.state.desired) {
+    const chosen = choice.programs.has(name) ? null : numbers.get(name);
+    if (chosen === undefined || desired.isRemoved) continue;
+    const noted = (mode: Mode): Mode => {
+      if (change(mode) !== mode) changed.add(name);
+      return change(mode);
+    };
+    pool.desire(withModes(desired, chosen, noted));
+  }
   return changed;
-}
-
-/** Makes the slots follow what a command has just changed. */
-export function followWishes(pool: PoolTransition): Changes {
-  if (pool.state.hasRanges) followBacklogs(pool);
-  return reconcileSlots(pool);
 }
 
 /** A program at 0 instances has only its own name to show. */
@@ -47,73 +40,50 @@ function namesOf(instances: readonly Instance[], programs: Iterable<string>): re
   return [...keysOf(instances), ...[...programs].filter((name) => !shown.has(name))];
 }
 
-export function pause(pool: PoolTransition, { targets, timeoutMs }: ControlCommand<'pause'>, id: number): Answer {
+export function pause(pool: PoolTransition, { targets, timeoutMs }: ControlCommand<'pause'>): Answer {
   const choice = choose(pool.state, targets);
   if (typeof choice === 'string') return choice;
-  changeWishes(pool, choice, (wish) => (wish === 'run' ? 'paused' : wish));
-  const { removed } = followWishes(pool);
-  const instances = choice.instances.flatMap(({ key }) => pool.find(key) ?? []);
-  queueDrain(pool, instances, timeoutMs ?? null, false);
-  queueDrain(
-    pool,
-    removed.filter((each) => !instances.includes(each)),
-    null,
-    false,
-  );
-  const isWhole = ({ name }: Instance): boolean => choice.programs.has(name.program);
-  addWaits(pool, instances.filter(isWhole), 'program-paused', [id]);
-  addWaits(
-    pool,
-    instances.filter((each) => !isWhole(each)),
-    'paused',
-    [id],
-  );
-  return namesOf(instances, choice.programs);
+  const { instances, programs } = choice;
+  changeModes(pool, choice, (mode) => (mode === 'run' ? 'paused' : mode));
+  for (const instance of instances) {
+    const transition = pool.change(instance);
+    transition.state.isDue = false;
+    reconsider(transition);
+  }
+  const goals = new Map(instances.map((instance) => goalFor(instance, 'paused')));
+  return { goals, timeoutMs: timeoutMs ?? null, changed: namesOf(instances, programs) };
 }
 
-/** Whether a TARGET starts an instance that no pause holds back. `all` runs no finished job again, and no schedule. */
-function needsStart(instance: Instance, isNamed: boolean): boolean {
+/** Whether a TARGET starts it, pause or no pause. `all` runs no finished job again, and no schedule. */
+function needsStart(pool: Readonly<Pool>, instance: Instance, isNamed: boolean, runsNow: boolean): boolean {
   const result = comingResultOf(instance);
-  if (isLeaving(instance) || (isBusy(instance) && !result)) return false;
+  const block = blockOf(pool, instance);
+  const isScheduled = instance.program.settings.schedule !== null;
+  if (isScheduled && block === 'pause' && !runsNow) return false;
+  if (!isStaying(pool, instance) || (hasProcesses(instance) && !result)) return false;
   if (result) return isNamed || result.exitCode !== 0;
-  return instance.program.settings.schedule === null ? reasonToWait(instance) !== null : isNamed;
+  return isScheduled ? isNamed : reasonToWait(instance, block) !== null;
 }
 
-export function resume(pool: PoolTransition, { targets, runsNow }: ControlCommand<'resume'>, id: number): Answer {
+export function resume(pool: PoolTransition, { targets, runsNow = false }: ControlCommand<'resume'>): Answer {
   const { state } = pool;
   const choice = choose(state, targets);
   if (typeof choice === 'string') return choice;
   const hasTarget = targets.length > 0;
-  const replaced = new Map(allOf(state).map((each) => [each.slot, lastStartedBefore(state, each)]));
-  const { lastRunNumber } = state;
-  const changed = changeWishes(pool, choice, (wish) => (hasTarget || wish === 'paused' ? 'run' : wish));
-  const startsToo = (instance: Instance): boolean => {
-    const isOnlyResumed = instance.paused && instance.program.settings.schedule !== null && !runsNow;
-    return hasTarget && !isOnlyResumed && needsStart(instance, choice.isNamed(instance));
-  };
-  const unpaused = choice.instances.filter(startsToo);
-  awaitEachOther(pool, new Set([...changed, ...unpaused.map(({ name }) => name.program)]));
-  const { started, removed } = followWishes(pool);
-  queueDrain(pool, removed, null, false);
-  const instances = new Set(started);
-  for (const instance of unpaused) {
-    const transition = pool.change(instance);
-    instances.add(transition.state);
-    if (isBusy(transition.state) && !comingResultOf(transition.state)) continue;
-    transition.state.awaitsDependency = state.wanted.get(instance.name.program)?.awaits.length !== 0;
-    changeProgram(transition, programOf(state, instance));
-    restart(transition, 'restart');
-  }
-  for (const instance of instances) {
-    const since = replaced.get(instance.slot) ?? lastRunNumber;
-    const hasNoNewRun = resultOf(instance) !== null || isAtWork(instance, since);
-    const isIdle =
-      instance.program.settings.schedule !== null && !instance.isDue && (instance.run?.number ?? 0) <= since;
-    if (!hasNoNewRun && !isIdle) addWaits(pool, [instance], 'ready', [id], since);
-  }
-  const going = [...instances].filter((instance) => !resultOf(instance));
-  return namesOf(
-    going,
-    [...changed].filter((name) => state.wanted.get(name)?.count === 0),
+  const toStart = choice.instances.filter(
+    (each) => hasTarget && needsStart(state, each, choice.isNamed(each), runsNow),
   );
+  const before = new Set([...activeKeys(state), ...keysOf(toStart)]);
+  const changed = changeModes(pool, choice, (mode) => (hasTarget || mode === 'paused' ? 'run' : mode));
+  awaitEachOther(pool, new Set([...changed, ...toStart.map(({ name }) => name.program)]));
+  applySizes(pool);
+  const started = [...startNewlyActive(pool, before)];
+  for (const instance of toStart) {
+    const renewed = startAnew(pool, instance);
+    started.push(renewed);
+    if (!renewed.run) restart(pool.change(renewed), 'restart');
+  }
+  const going = started.filter((instance) => !resultOf(instance));
+  const idle = [...changed].filter((name) => state.desired.get(name)?.count === 0);
+  return { goals: new Map(goalsForStarted(started)), changed: namesOf(going, idle) };
 }

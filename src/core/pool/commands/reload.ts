@@ -1,22 +1,24 @@
-// Makes a new plan what is wanted, program by program.
+// Makes a new plan what is desired, program by program.
 import { afterReload, runsAlike } from '../../../config/plan/difference.ts';
 import { objectionTo } from '../../../config/plan/instance-command.ts';
 import { MOST_INSTANCES } from '../../../config/values/limits.ts';
 import type { Dependency, Program } from '../../../config/plan/plan.ts';
 import { newDemand } from '../../backlog/demand.ts';
 import type { ControlCommand } from '../../control.ts';
-import { type Instance, isLeaving } from '../../instance/instance.ts';
-import { changeProgram, reconsider } from '../../instance/intents.ts';
-import { queueDrain } from '../drains.ts';
-import { queueRecycles } from '../recycles.ts';
-import { setWanted } from '../starting.ts';
-import { allOf, byProgram, isOutdated, programOf } from '../state.ts';
+import { type Block, hasProcesses, type Instance } from '../../instance/instance.ts';
+import { hasFailedTrial } from '../../instance/trial.ts';
+import { applySizes } from '../backlog.ts';
+import { blockOf, isActive } from '../blocks.ts';
+import { type Desired, hasBacklog, isProven, mostOf, newDesired, normalizePauses, withModes } from '../desired.ts';
+import { withNewRelease } from '../releases/release.ts';
+import { allOf, desiredOf, type Goal, type Group, groupsOf, hasOldProgram, type Pool, slotsOf } from '../state.ts';
 import type { PoolTransition } from '../transition.ts';
-import { addWaits } from '../waits.ts';
-import { hasBacklog, newWanted, tidied, type Wanted, withWishes } from '../wanted.ts';
-import { type Answer, keysOf } from './choose.ts';
-import { followWishes } from './pause.ts';
-import { awaitStarted } from './scale.ts';
+import { updateWatchers } from '../watchers.ts';
+import type { Answer } from './choose.ts';
+import { goalFor } from './goals.ts';
+import { activeKeys, goalsForStarted, startAnew, startNewlyActive } from './started.ts';
+
+const WAITS: readonly (Block | null)[] = ['pause', 'dependency'];
 
 /** A command runs with the program's variables and directory, and Laravel's prefix comes from a variable. */
 function sourceOf({ settings, recipe }: Program): string {
@@ -32,8 +34,10 @@ function sourceOf({ settings, recipe }: Program): string {
 }
 
 /** Pauses stay, and so does a count from `scale` unless the file's own has changed. */
-function rewished(before: Wanted | undefined, program: Program, renewed: ReadonlySet<string>): Wanted {
-  if (!before || before.isGone) return newWanted(program);
+function afterChange(before: Desired | undefined, program: Program, changed: ReadonlySet<string>): Desired {
+  if (!before) return newDesired(program);
+  // Its last runs are still draining, and they must count as outdated.
+  if (before.isRemoved) return withNewRelease({ ...newDesired(program), release: before.release });
   const old = before.program;
   const keepsCount = program.range !== null || (old.range === null && old.instances === program.instances);
   const count = keepsCount ? before.count : program.instances;
@@ -43,69 +47,72 @@ function rewished(before: Wanted | undefined, program: Program, renewed: Readonl
   const isAwaited = ({ program: name }: Dependency): boolean =>
     before.awaits.some((each) => each.program === name) ||
     !old.dependsOn.some((each) => each.program === name) ||
-    (renewed.has(program.name) && renewed.has(name));
-  const wanted = tidied({
+    (changed.has(program.name) && changed.has(name));
+  const kept = normalizePauses({
     ...before,
     program,
     count,
     awaits: program.dependsOn.filter(isAwaited),
     demand: hasBacklog(program) ? keptDemand : null,
   });
-  return program.startsPaused ? wanted : withWishes(wanted, null, (wish) => (wish === 'unstarted' ? 'run' : wish));
+  const desired = changed.has(program.name) ? withNewRelease(kept) : kept;
+  return program.startsPaused ? desired : withModes(desired, null, (mode) => (mode === 'unstarted' ? 'run' : mode));
 }
 
-/** An instance that already runs what is wanted takes the new copy of it, so that it is not outdated. */
+/** An instance that already runs what is desired takes the new copy of it, so that it is not outdated. */
 function recognizeUnchanged(pool: PoolTransition): void {
   const verdicts = new Map<Program, boolean>();
   for (const instance of allOf(pool.state)) {
-    const wanted = programOf(pool.state, instance);
-    const current = (program: Program): Program => {
-      if (!verdicts.has(program)) verdicts.set(program, runsAlike(program, wanted));
-      return verdicts.get(program) ? wanted : program;
-    };
+    const { program: desired } = desiredOf(pool.state, instance);
     const { state } = pool.change(instance);
-    state.program = current(state.program);
-    state.nextProgram &&= state.program === wanted ? null : current(state.nextProgram);
+    if (!verdicts.has(state.program)) verdicts.set(state.program, runsAlike(state.program, desired));
+    if (verdicts.get(state.program)) state.program = desired;
+    // One that was about to change its program changes to the newest.
+    state.nextProgram &&= state.program === desired ? null : desired;
   }
 }
 
-/** Those of a program's instances that need a restart. The others take the new program for their next run. */
-function toRoll(pool: PoolTransition, instances: readonly Instance[]): readonly Instance[] {
-  const { state } = pool;
-  const staying = instances.filter((instance) => !isLeaving(instance));
-  const outdated = staying.filter((instance) => {
-    if (!isOutdated(state, instance)) return false;
-    if (!instance.paused) return true;
-    changeProgram(pool.change(instance), programOf(state, instance));
-    reconsider(pool.change(instance));
-    return false;
-  });
-  // One that an earlier reload has broken is tried again first, before another good one is risked.
-  const isBroken = (instance: Instance): boolean =>
-    instance.sparedBy !== null &&
-    !instance.paused &&
-    !instance.run &&
-    !instance.awaitsDependency &&
-    instance.phase.name !== 'new';
-  return outdated.length > 0 ? staying.filter((instance) => outdated.includes(instance) || isBroken(instance)) : [];
+/** Whether it has, or will have, a run of a program that the file no longer describes. */
+function isBehind(pool: Readonly<Pool>, instance: Instance): boolean {
+  const { program } = desiredOf(pool, instance);
+  const hasOldRun = slotsOf(pool, instance.key).some((slot) => hasProcesses(slot) && slot.program !== program);
+  return hasOldRun || (isActive(pool, instance) && instance.program !== program);
 }
 
-export function reload(
+/** The goals that bring the instances of one program in line with the file. */
+function goalsFor(
   pool: PoolTransition,
-  command: ControlCommand<'reload'>,
-  id: number,
-  obstacle: string | null,
-): Answer {
+  { desired, instances }: Group,
+  isChanged: boolean,
+): readonly (readonly [string, Goal])[] {
+  const { state, at } = pool;
+  const leaving = instances.filter(({ name }) => name.instance >= mostOf(desired));
+  const others = instances.filter(({ name }) => name.instance < mostOf(desired));
+  const isBroken = (instance: Instance): boolean =>
+    instance.isOnProbation && isActive(state, instance) && hasFailedTrial(instance, isProven(desired), at.now);
+  const isAnyBehind = others.some((instance) => isBehind(state, instance));
+  const toReplace = others.filter((instance) => isBehind(state, instance) || (isAnyBehind && isBroken(instance)));
+  // The same file is tried again as a new release, and on the instances that it broke before any good one is risked.
+  const isRetry = isAnyBehind && !isChanged && (desired.release.status === 'failed' || others.some(isBroken));
+  if (isRetry) pool.desire(withNewRelease(desired));
+  const generation = desired.release.generation + Number(isRetry);
+  return [
+    ...leaving.map((instance) => goalFor(instance, 'removed')),
+    ...toReplace.map((instance) => goalFor(instance, 'replaced', generation)),
+  ];
+}
+
+export function reload(pool: PoolTransition, command: ControlCommand<'reload'>, obstacle: string | null): Answer {
   const { state } = pool;
   if (!pool.isPool && command.plan.isPool)
     return 'the file now asks for a pool, and runagain was started for a single command. That needs a new container';
   const plan = afterReload(pool.plan, command.plan);
-  const before = state.wanted;
-  const isKept = (program: Program, old: Wanted | undefined): boolean =>
-    old?.isGone === false && runsAlike(old.program, program);
-  const renewed = new Set(plan.programs.flatMap((each) => (isKept(each, before.get(each.name)) ? [] : each.name)));
-  const staying = plan.programs.map((program) => rewished(before.get(program.name), program, renewed));
-  const total = staying.reduce((sum, wanted) => sum + (wanted.program.range ? 0 : wanted.count), 0);
+  const before = state.desired;
+  const isKept = (program: Program, old: Desired | undefined): boolean =>
+    old?.isRemoved === false && runsAlike(old.program, program);
+  const changed = new Set(plan.programs.flatMap((each) => (isKept(each, before.get(each.name)) ? [] : each.name)));
+  const staying = plan.programs.map((program) => afterChange(before.get(program.name), program, changed));
+  const total = staying.reduce((sum, { program, count }) => sum + (program.range ? 0 : count), 0);
   if (total > MOST_INSTANCES)
     return `with the counts from runagain scale, there would be ${total} instances. Scale down to ${MOST_INSTANCES} first`;
   const scaled = staying.filter(({ program, count }) => !program.range && count !== program.instances);
@@ -113,24 +120,21 @@ export function reload(
   if (objection) return objection;
 
   const names = new Set(plan.programs.map(({ name }) => name));
-  const gone = [...before.values()].filter(({ program }) => !names.has(program.name));
-  const { lastRunNumber } = state;
+  const removed = [...before.values()].filter(({ program }) => !names.has(program.name));
+  const wereActive = activeKeys(state);
+  const wereWaiting = allOf(state).filter((each) => WAITS.includes(blockOf(state, each)) || each.phase.name === 'new');
   state.plan = plan;
-  setWanted(pool, [...staying, ...gone.map((wanted) => ({ ...wanted, isGone: true, count: 0, awaits: [] }))]);
-  // Instances that waited for a dependency may have none left.
-  state.hasDependents = true;
+  pool.desireOnly([...staying, ...removed.map((each) => ({ ...each, isRemoved: true, count: 0, awaits: [] }))]);
+  updateWatchers(pool, before, state.desired);
   recognizeUnchanged(pool);
-  const { started, removed } = followWishes(pool);
-  for (const instance of started) instance.sparedBy = 'pool';
-  // With those that were draining already, since what they depend on must outlast them too.
-  const dropped = gone.flatMap(({ program, isGone }) => (isGone ? [] : (byProgram(state).get(program.name) ?? [])));
-  const awaited = [...new Set([...removed.filter(({ removedFor }) => removedFor !== 'backlog'), ...dropped])];
-  const leaving = [...new Set([...removed, ...dropped])];
-  queueDrain(pool, leaving, null, false);
-  addWaits(pool, awaited, 'removed', [id]);
-  const starting = awaitStarted(pool, started, id, lastRunNumber);
-
-  const rolled = [...byProgram(state).values()].flatMap((instances) => toRoll(pool, instances));
-  queueRecycles(pool, rolled, { cause: 'reload', requests: [id] });
-  return keysOf([...new Set([...leaving, ...starting, ...rolled])]);
+  applySizes(pool);
+  const goals = new Map([...groupsOf(state)].flatMap(([name, group]) => goalsFor(pool, group, changed.has(name))));
+  // These have no work to go on with, so they must not start the old program while they wait to be replaced.
+  for (const instance of wereWaiting) {
+    const fresh = pool.change(instance).state;
+    if (hasOldProgram(state, fresh)) startAnew(pool, fresh);
+  }
+  for (const [key, goal] of goalsForStarted(startNewlyActive(pool, wereActive)))
+    if (!goals.has(key)) goals.set(key, goal);
+  return { goals, cause: 'reload', changed: [...goals.keys()] };
 }

@@ -1,61 +1,62 @@
+// A restart begins a new release, and asks that each chosen instance be replaced. releases/rollout.ts does the rest.
 import type { ControlCommand } from '../../control.ts';
-import { type Instance, isBusy, isLeftToFinish } from '../../instance/instance.ts';
-import { changeProgram, reconsider, restart as restartInstance } from '../../instance/intents.ts';
-import { isLive, type RecycleCause } from '../../instance/state.ts';
-import { hurry, queueDrain } from '../drains.ts';
-import { canRunAgain } from '../overlap.ts';
-import { isAtWork, isRestartable, queueRecycles } from '../recycles.ts';
-import { programOf } from '../state.ts';
+import { comingResultOf, hasProcesses, type Instance } from '../../instance/instance.ts';
+import { holdsOn } from '../../instance/results.ts';
+import { isActive } from '../blocks.ts';
+import { awaitEachOther } from '../dependencies/waiting.ts';
+import { withNewRelease } from '../releases/release.ts';
+import { type Command, desiredOf, type Pool, slotsOf } from '../state.ts';
 import type { PoolTransition } from '../transition.ts';
-import { addWaits } from '../waits.ts';
 import { type Answer, choose, keysOf } from './choose.ts';
+import { goalFor, objectionToRestart } from './goals.ts';
+import { FROM_SIGNAL, newCommand } from './replies.ts';
 
-/** A restart that no run can follow would only end the work in hand. */
-export function objectionToRestart(instance: Instance, cause: RecycleCause): string | null {
-  const { key, run, streak, program } = instance;
-  if (!isLive(run) || canRunAgain(instance, cause)) return null;
-  const { maxRuns } = program.settings;
-  const limit = streak.runs + 1 >= (maxRuns ?? Infinity) ? `--max-runs ${maxRuns}` : '--restart never';
-  return `run ${run.number} of ${key} is the last that ${limit} allows, so no run could follow it. Let it finish`;
+/** One that has finished its work, or that runs on a schedule, is started again only if it is asked for by name. */
+export function isRestartable(pool: Readonly<Pool>, instance: Instance, isNamed: boolean): boolean {
+  const { settings } = instance.program;
+  const result = comingResultOf(instance);
+  const isDone = result?.exitCode === 0 && !holdsOn(settings, result);
+  return isActive(pool, instance) && (isNamed || (!isDone && settings.schedule === null));
 }
 
-function holdBack(pool: PoolTransition, instances: readonly Instance[], id: number): void {
-  addWaits(pool, instances, 'ready', [id], pool.state.lastRunNumber);
-  for (const instance of instances) {
-    const transition = pool.change(instance);
-    const { state } = transition;
-    state.awaitsOthers = state.isDue = true;
-    state.isGrowth = false;
-    state.sparedBy ??= 'program';
-    changeProgram(transition, programOf(pool.state, instance));
-    // A live run is asked to end by the drain, in its order.
-    if (!isLive(state.run)) restartInstance(transition, 'restart');
-    if (!isBusy(state)) reconsider(transition);
-  }
+function beginReleases(pool: PoolTransition, instances: readonly Instance[]): Command['goals'] {
+  const { state } = pool;
+  const programs = new Set(instances.map((instance) => desiredOf(state, instance)));
+  for (const desired of programs) pool.desire(withNewRelease(desired));
+  const restarted = instances.filter((instance) => isActive(state, instance));
+  awaitEachOther(pool, new Set(restarted.map(({ name }) => name.program)));
+  return new Map(instances.map((each) => goalFor(each, 'replaced', desiredOf(state, each).release.generation)));
 }
 
-export function restart(pool: PoolTransition, command: ControlCommand<'restart'>, id: number): Answer {
-  const { targets, together, timeoutMs } = command;
-  const choice = choose(pool.state, targets);
+export function restart(pool: PoolTransition, { targets, together, timeoutMs }: ControlCommand<'restart'>): Answer {
+  const { state } = pool;
+  const choice = choose(state, targets);
   if (typeof choice === 'string') return choice;
-  const instances = choice.instances.filter((instance) => isRestartable(instance, choice.isNamed(instance)));
-  const objection = instances.map((instance) => objectionToRestart(instance, 'restart')).find(Boolean);
+  const restartable = choice.instances.filter((instance) => isRestartable(state, instance, choice.isNamed(instance)));
+  const objection = restartable.map((instance) => objectionToRestart(instance, 'restart')).find(Boolean);
   if (objection) return objection;
-  const draining = choice.instances.filter((instance) => instance.removedFor && isBusy(instance));
-  const isIdleRange = (name: string): boolean =>
-    pool.state.wanted.get(name)?.count === 0 && pool.state.wanted.get(name)?.wish === 'run';
-  if (instances.length + draining.length === 0 && ![...choice.programs].some(isIdleRange))
-    return 'those instances are paused, finished or scheduled. Use runagain resume, or name one that is not paused';
   // No run follows these, but the old code is not gone until they are.
-  if (timeoutMs === undefined) hurry(pool, draining, null);
-  else queueDrain(pool, draining, timeoutMs, false);
-  addWaits(pool, [...draining, ...instances.filter(({ replaces }) => replaces !== null)], 'replaced', [id]);
-  // One that waits for its turn to drain may yet be brought back.
-  const unasked = draining.filter((instance) => isAtWork(instance, Infinity) && !isLeftToFinish(instance));
-  queueRecycles(pool, unasked, { cause: 'restart', requests: [id], timeoutMs });
-  if (together) {
-    holdBack(pool, instances, id);
-    queueDrain(pool, [...instances, ...draining], timeoutMs ?? null, true);
-  } else queueRecycles(pool, instances, { cause: 'restart', requests: [id], timeoutMs });
-  return keysOf([...instances, ...draining]);
+  const draining = choice.instances.filter(
+    (instance) => !isActive(state, instance) && slotsOf(state, instance.key).some(hasProcesses),
+  );
+  const instances = [...restartable, ...draining];
+  const isIdleRange = (name: string): boolean =>
+    state.desired.get(name)?.count === 0 && state.desired.get(name)?.mode === 'run';
+  if (instances.length === 0 && ![...choice.programs].some(isIdleRange))
+    return 'those instances are paused, finished or scheduled. Use runagain resume, or name one that is not paused';
+  return {
+    goals: beginReleases(pool, instances),
+    timeoutMs: timeoutMs ?? null,
+    isDrainingTogether: together === true,
+    changed: keysOf(instances),
+  };
+}
+
+/** Signals share one command, so that a flood of them cannot pile up. */
+export function restartOnSignal(pool: PoolTransition, instances: readonly Instance[]): void {
+  const { commands } = pool.state;
+  const earlier = commands.find(({ id }) => id === FROM_SIGNAL);
+  const goals = new Map([...(earlier?.goals ?? []), ...beginReleases(pool, instances)]);
+  const others = commands.filter((command) => command !== earlier);
+  pool.setCommands([...others, newCommand(FROM_SIGNAL, { goals, cause: 'restart-on' })]);
 }

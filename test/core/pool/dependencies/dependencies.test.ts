@@ -6,6 +6,7 @@ import {
   exit,
   planWith,
   type ProgramChanges,
+  proven,
   running,
   settle,
   statusIn,
@@ -33,7 +34,7 @@ test('status names the dependency that is awaited or has failed, and the cure th
   expect(statusIn(world).instances[1]?.notReady).toContain('p0, which it depends on, has failed');
   const replies = world.command({ name: 'resume', targets: ['p0', 'p1:0'] });
   expect(settle(world).spawned).toHaveLength(3);
-  exit(world, 0, 0).pass(1000);
+  exit(world, 0, 0).pass(10_000);
   expect([world.spawned.length, replies.at(-1)?.kind]).toEqual([4, 'done']);
 });
 
@@ -92,8 +93,8 @@ test('a changed schedule runs its new command only once its changed migration ha
   const isNewWhenDue = () => due(world, 'p1').slot(1).process?.program.settings.backoff === 7;
   expect(isNewWhenDue()).toBe(false);
   exit(world, 0, 0);
-  expect([replies.at(-1)?.kind, asked(world)]).toEqual(['done', []]);
-  exit(world, 1, 0);
+  expect([replies.at(-1)?.kind, asked(world)]).toEqual(['progress', []]);
+  expect(exit(world, 1, 0) && replies.at(-1)?.kind).toBe('done');
   expect(isNewWhenDue()).toBe(true);
 });
 
@@ -133,7 +134,7 @@ test('such a restart first replaces every run that it can', () => {
   const replies = world.command({ name: 'restart', targets: [] });
   for (const slot of [2, 3]) {
     expect(asked(world)).toEqual([slot]);
-    exit(world, slot, 0).pass(1000);
+    exit(world, slot, 0).pass(10_000);
   }
   expect(replies.at(-1)).toMatchObject(failure('is paused'));
 });
@@ -183,7 +184,7 @@ test('a schedule runs only when due, never over itself, and its failures end not
 });
 
 test('a paused schedule neither runs nor keeps the others from being ready, and only start runs it at once', () => {
-  const world = running({ settings: SCHEDULED }, {});
+  const world = proven({ settings: SCHEDULED }, {});
   const counts = [false, true].map((runsNow) => {
     world.command({ name: 'pause', targets: ['p0'] });
     expect(statusIn(due(world)).ready).toBe(true);

@@ -14,7 +14,7 @@ const start = (programs: object) => {
   return world;
 };
 const reload = (world: World, programs: object) => world.command({ name: 'reload', plan: plan(programs) });
-const slotOf = (world: World, key: string) => world.state.instances.findIndex((i) => i?.key === key && !i.replacedBy);
+const slotOf = (world: World, key: string) => world.state.instances.findIndex((i) => i?.key === key && !i.retiredFor);
 const end = (world: World, key: string, code: number) => exit(world, slotOf(world, key), code);
 const jobs = (world: World, n: number, program = 'w') => {
   world.send({ type: 'backlogRead', program, jobs: n });
@@ -107,8 +107,8 @@ test('pause and resume after a failed restart of a dependency do not end the con
   for (const key of ['nginx:0', 'fpm:1', 'fpm:2']) end(world, key, 0);
   expect(world.stopped).toBe(false);
   world.command({ name: 'resume', targets: [] });
-  settle(world).pass(1000);
-  expect(show(settle(world))).toEqual(['fpm:0 finished failed', 'fpm:1 running', 'fpm:2 running', 'nginx:0 running']);
+  end(settle(world), 'fpm:0', 3).pass(1000);
+  expect(show(settle(world))).toEqual(['fpm:0 backoff', 'fpm:1 running', 'fpm:2 running', 'nginx:0 running']);
 });
 
 test('restart --timeout reaches the old half of an overlap that is still on trial', () => {
@@ -125,8 +125,8 @@ test('restart is not done while the old half of an overlap lives', () => {
   world.pass(8000);
   end(settle(world), 'w:0', 3);
   const replies = world.command({ ...RESTART, timeoutMs: 1000 });
-  settle(world).pass(5000);
-  expect([replies.at(-1)?.kind, world.slot(0).process?.killed]).toEqual(['progress', true]);
+  settle(world).pass(11_000);
+  expect([replies.at(-1)?.kind, world.slot(0).process?.killed]).toEqual(['accepted', true]);
 });
 
 test('a restart among long jobs risks half of the workers at most, until a replacement is ready', () => {

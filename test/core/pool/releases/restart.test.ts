@@ -1,6 +1,6 @@
 // Bad releases, poison jobs and hung workers.
 import { expect, test } from 'vitest';
-import { asked, exit, running, settle, statusIn, type World } from '../../../support/world.ts';
+import { asked, exit, proven, running, settle, statusIn, type World } from '../../../support/world.ts';
 
 const RESTART = { name: 'restart', targets: [] } as const;
 const QUICK = { backoff: 0, maxRetries: 1, restartOn: [1] };
@@ -12,42 +12,40 @@ function answerCheck(world: World, slot: number, exitCode: number): World {
 }
 
 test.for(['command', 'signal'])('a bad release by %s costs one worker, and a good one brings it back', (how) => {
-  const world = running({ instances: 3, settings: QUICK });
+  const world = proven({ instances: 3, settings: { ...QUICK, jitter: 0 } });
   if (how === 'signal') world.signal(1);
   else world.command(RESTART);
-  exit(exit(exit(world, 0, 0), 0, 3), 0, 3).pass(120_000);
-  const { instances, notReady } = statusIn(world);
-  expect([world.stopped, asked(world), instances.map(({ failed }) => failed)]).toEqual([
-    false,
-    [],
-    [true, undefined, undefined],
-  ]);
-  expect(notReady).toBe('p0:0 has failed for good (RetriesExhausted, code 3)');
+  exit(exit(exit(world, 0, 0), 0, 3), 0, 3);
+  expect([world.stopped, asked(world), world.slot(0).timers.get('delay')?.due]).toEqual([false, [], 70_000]);
+  expect(statusIn(world).notReady).toBe(
+    'p0:0 is failing, and is in backoff after 2 failures in a row, the last with code 3',
+  );
   expect(world.notices.some(({ event }) => event === 'restart.stopped')).toBe(how === 'signal');
 
   world.command(RESTART);
   expect(asked(settle(world))).toEqual([]);
-  world.pass(1000);
+  world.pass(10_000);
   expect(asked(world)).toEqual([1]);
   // It has proved itself, so it is spared no longer.
-  expect(exit(exit(world, 0, 3), 0, 3).stopped).toBe(true);
+  expect(exit(world, 0, 3).stopped).toBe(true);
 });
 
-test('a bad release ends the container when no other instance of the program is ready', () => {
-  const world = running({ settings: QUICK }, {});
+test('a bad release ends the container when no other instance is doing well', () => {
+  const world = proven({ settings: QUICK }, { settings: { backoff: 60_000 } });
+  exit(world, 1, 3);
   world.command({ name: 'restart', targets: ['p0'] });
   expect(exit(exit(exit(world, 0, 0), 0, 3), 0, 3).stopped).toBe(true);
 });
 
 test('with --overlap a bad replacement is given up, even with no retry, and the next release gets its own trial', () => {
-  const world = running({ settings: { overlap: true, maxRetries: 0, maxLifetime: 50_000, jitter: 0 } });
+  const world = proven({ settings: { overlap: true, maxRetries: 0, maxLifetime: 50_000, jitter: 0 } });
   const bad = world.command(RESTART);
   exit(settle(world), 1, 3).pass(5000);
   expect([bad.at(-1)?.kind, world.slots.size, asked(world), statusIn(world).ready]).toEqual(['failed', 1, [], true]);
   expect(world.slot(0).timers.get('lifetime')?.due).toBe(50_000);
   const good = world.command(RESTART);
-  settle(world).pass(1000);
-  expect([asked(world), good.at(-1)?.kind]).toEqual([[0], 'progress']);
+  settle(world).pass(10_000);
+  expect([asked(world), good.at(-1)?.kind]).toEqual([[0], 'accepted']);
   expect(exit(world, 0, 0) && good.at(-1)?.kind).toBe('done');
 });
 
@@ -75,9 +73,9 @@ test('a run that is not ready within --ready-timeout fails with 124', () => {
 });
 
 test('with --min-ready a poison job is retried at --backoff-max, until too few are ready', () => {
-  const world = running({ instances: 3, settings: { minReady: 2, maxRetries: 0, backoffMax: 9000, jitter: 0 } });
+  const world = proven({ instances: 3, settings: { minReady: 2, maxRetries: 0, backoffMax: 9000, jitter: 0 } });
   exit(world, 0, 3);
-  expect([statusIn(world).ready, world.slot(0).timers.get('delay')?.due]).toEqual([true, 9000]);
+  expect([statusIn(world).ready, world.slot(0).timers.get('delay')?.due]).toEqual([true, 19_000]);
   expect(exit(world, 1, 3).stopped).toBe(true);
 });
 
@@ -91,7 +89,7 @@ test('--timeout kills a run that was already draining, and costs no retry and no
   world.pass(1);
   expect(world.slot().process?.killed).toBe(true);
   world.slot().exit({ exitCode: 137, signal: 9 });
-  settle(world).pass(1000);
+  settle(world).pass(10_000);
   expect([first.at(-1)?.kind, second.at(-1)?.kind, world.state.totals]).toEqual([
     'done',
     'done',
@@ -123,7 +121,7 @@ test('restart --together starts nothing until all have drained, even with --over
   const replies = world.command({ ...RESTART, together: true });
   expect(asked(world)).toEqual([0, 1, 2]);
   expect(exit(exit(world, 0, 0), 2, 0).spawned).toEqual([1, 2, 3]);
-  exit(world, 1, 0).pass(1000);
+  exit(world, 1, 0).pass(10_000);
   expect([world.spawned.length, replies.at(-1)?.kind]).toEqual([6, 'done']);
 });
 
@@ -134,7 +132,7 @@ test('start runs what has failed, finished or is in backoff, and fails if that r
   expect(world.command({ name: 'resume', targets: [] })[0]).toEqual({ kind: 'accepted', instances: [] });
   const all = world.command({ name: 'resume', targets: ['all'] });
   const named = world.command({ name: 'resume', targets: ['p2'] });
-  exit(settle(world), 1, 4).pass(1000);
+  exit(settle(world), 1, 4).pass(10_000);
   expect([all[0], all.at(-1), named.at(-1)]).toMatchObject([
     { instances: ['p0:0', 'p1:0'] },
     { kind: 'failed', run: { exitCode: 4 } },
@@ -144,7 +142,7 @@ test('start runs what has failed, finished or is in backoff, and fails if that r
 
 test('a dead program fails readiness where its file says so, until it is stopped on purpose', () => {
   const dies = { essential: false, restart: 'never' } as const;
-  const world = running({}, { settings: dies }, { settings: { ...dies, failureMakesUnready: true } });
+  const world = proven({}, { settings: dies }, { settings: { ...dies, failureMakesUnready: true } });
   expect([statusIn(exit(world, 1, 1)).ready, statusIn(exit(world, 2, 1)).notReady]).toEqual([
     true,
     'p2:0 has failed for good (Failed, code 1)',
@@ -199,7 +197,7 @@ test('a restart that came as a bad replacement was ending gets a trial of its ow
   world.command(RESTART);
   settle(world).slot(1).exit({ exitCode: 3, signal: null });
   const replies = world.command(RESTART);
-  exit(settle(world), 1, 0).pass(1000);
+  exit(settle(world), 1, 0).pass(10_000);
   expect([asked(world), exit(world, 0, 0) && replies.at(-1)?.kind]).toEqual([[0], 'done']);
 });
 

@@ -1,0 +1,63 @@
+// Backlogs and schedules: tells the runtime which to watch, and takes what they deliver.
+import { runsAlike } from '../../config/plan/difference.ts';
+import type { Program } from '../../config/plan/plan.ts';
+import { withReading } from '../backlog/demand.ts';
+import { hasProcesses, resultOf } from '../instance/instance.ts';
+import { runNow } from '../instance/intents.ts';
+import type { PoolEvent } from '../protocol.ts';
+import { activeOf } from './blocks.ts';
+import { type Desired, hasBacklog } from './desired.ts';
+import { groupsOf, type Pool } from './state.ts';
+import type { PoolTransition } from './transition.ts';
+
+type WatcherEvent = PoolEvent & { readonly type: 'backlogRead' | 'due' | 'missed' | 'nextDue' };
+
+function programIn(all: Pool['desired'], name: string): Program | null {
+  const desired = all.get(name);
+  return desired && !desired.isRemoved ? desired.program : null;
+}
+
+export function updateWatchers(pool: PoolTransition, before: Pool['desired'], after: Pool['desired']): void {
+  for (const name of new Set([...before.keys(), ...after.keys()])) {
+    const [was, is] = [programIn(before, name), programIn(after, name)];
+    const [read, toRead] = [was && hasBacklog(was) ? was : null, is && hasBacklog(is) ? is : null];
+    if (read && toRead ? !runsAlike(read, toRead) : read !== toRead)
+      pool.emit({ type: 'watch', source: 'backlog', name, program: toRead });
+    // An unchanged schedule keeps its clock, which remembers the times that have run.
+    const [timed, toTime] = [was?.settings.schedule, is?.settings.schedule];
+    if (timed?.expression !== toTime?.expression || timed?.zone !== toTime?.zone)
+      pool.emit({ type: 'watch', source: 'schedule', name, program: toTime ? is : null });
+  }
+}
+
+function onDue(pool: PoolTransition, program: string): void {
+  for (const instance of activeOf(pool.state, groupsOf(pool.state).get(program)?.instances ?? [])) {
+    const transition = pool.change(instance);
+    const why = hasProcesses(instance) ? 'running' : 'waiting';
+    if (resultOf(instance) || (transition.block !== 'dependency' && runNow(transition))) continue;
+    transition.notice({ event: 'schedule.skipped', program, count: 1, why });
+  }
+}
+
+function withBacklog(desired: Desired, jobs: number | null, now: number): Desired {
+  const { demand, program, count } = desired;
+  const range = program.range ?? { min: count, max: count };
+  return { ...desired, demand: demand && withReading(demand, jobs, now, { range, settings: program.settings }) };
+}
+
+export function onWatcherEvent(pool: PoolTransition, event: WatcherEvent): void {
+  const { program } = event;
+  const desired = pool.state.desired.get(program);
+  if (!desired || desired.isRemoved || pool.state.stop) return;
+  switch (event.type) {
+    case 'backlogRead':
+      return pool.desire(withBacklog(desired, event.jobs, pool.at.now));
+    case 'nextDue':
+      return pool.desire({ ...desired, nextDue: event.wall });
+    case 'due':
+      return desired.program.settings.schedule ? onDue(pool, program) : undefined;
+    case 'missed':
+      if (desired.mode === 'run')
+        pool.notice({ event: 'schedule.skipped', program, count: event.count, why: 'missed' });
+  }
+}
