@@ -5,10 +5,10 @@ import { isBuiltin } from 'node:module';
 import { join } from 'node:path';
 import { build } from 'esbuild';
 import { ROOT } from './root.js';
+import { COMMIT, PACKAGE } from './version.js';
 
-const { version, dependencies } = JSON.parse(readFileSync(join(ROOT, 'package.json'), 'utf8'));
 // The one that is too small to be worth a file goes into main.js.
-const LIBRARIES = Object.keys(dependencies).filter((name) => name !== 'fastest-levenshtein');
+const LIBRARIES = Object.keys(PACKAGE.dependencies).filter((name) => name !== 'fastest-levenshtein');
 
 // What most starts never need is in files named *.lazy.ts. Each such bundle has its own copy of any module that it shares
 // with main.js, so neither a module's state nor `instanceof` may cross between them.
@@ -103,7 +103,7 @@ async function buildBundle(name, library, entry) {
       js: `(function (module, require) {${isOurs(name) ? '"use strict";' : ''} var exports = module.exports;`,
     },
     footer: { js: '})' },
-    define: { RUNAGAIN_VERSION: JSON.stringify(version) },
+    define: { RUNAGAIN_VERSION: JSON.stringify(PACKAGE.version), RUNAGAIN_COMMIT: JSON.stringify(COMMIT) },
     // Its default entry loads its parts in a way that a bundler cannot follow.
     alias: { 'jsonc-parser': 'jsonc-parser/lib/esm/main.js' },
     plugins: [...(NEVER_USED[name] ? [leaveOut(NEVER_USED[name])] : []), imports(name)],

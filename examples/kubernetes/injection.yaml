@@ -19,7 +19,7 @@ spec:
         seccompProfile: { type: RuntimeDefault }
       initContainers:
         - name: install-runagain
-          image: registry.example.com/runagain:0.1.0
+          image: registry.example.com/runagain:1.0.0
           args: [install, /opt/injected]
           securityContext:
             allowPrivilegeEscalation: false

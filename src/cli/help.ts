@@ -3,6 +3,7 @@ import { type Flags, flagTable, syntaxOf } from './flag-table.ts';
 
 /** Set by the build. */
 declare const RUNAGAIN_VERSION: string;
+declare const RUNAGAIN_COMMIT: string;
 
 const WIDTH = 80;
 
@@ -89,7 +90,7 @@ Examples:
 `;
 
 export function answerTo(request: NonNullable<Flags['request']>, isCheck: boolean): string {
-  if (request === 'version') return `${RUNAGAIN_VERSION}\n`;
+  if (request === 'version') return `${RUNAGAIN_VERSION} (commit ${RUNAGAIN_COMMIT}, Node ${process.versions.node})\n`;
   if (isCheck) return CHECK_HELP;
   if (request === 'summary') return SUMMARY;
   const { Command, Option } = require('commander') as typeof Commander;

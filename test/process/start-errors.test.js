@@ -81,10 +81,11 @@ test('no command exits 125 with the usage', async () => {
   expect([result.code, result.log[0].msg]).toEqual([125, expect.stringContaining('-- COMMAND')]);
 });
 
-test('--help is grouped and has examples, and --version is the package version', async () => {
+test('--help is grouped and has examples, and --version gives the version, the commit and Node', async () => {
   expect((await cli('--help')).stdout).toMatch(/Restarting:[^]*Signals and stopping:[^]*Watching a run:[^]*Examples:/);
   const { version } = JSON.parse(readFileSync(new URL('../../package.json', import.meta.url)));
-  expect((await cli('--version')).stdout).toBe(`${version}\n`);
+  const printed = (await cli('--version')).stdout.replace(/commit ([\da-f]{12}(-modified)?|unknown)/, 'commit C');
+  expect(printed).toBe(`${version} (commit C, Node ${process.versions.node})\n`);
 });
 
 for (const [what, keys, mend] of [

@@ -8,7 +8,7 @@ components:
 
 images:
   # Put the name of your own runagain image in newName.
-  - { name: registry.example.com/runagain, newName: registry.example.com/runagain, newTag: 0.1.0 }
+  - { name: registry.example.com/runagain, newName: registry.example.com/runagain, newTag: 1.0.0 }
 
 # These run after the components, so they can change what those have set.
 patches:

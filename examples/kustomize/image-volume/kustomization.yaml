@@ -17,4 +17,4 @@ patches:
           spec:
             volumes:
               - name: runagain
-                image: { reference: "registry.example.com/runagain:0.1.0" }
+                image: { reference: "registry.example.com/runagain:1.0.0" }

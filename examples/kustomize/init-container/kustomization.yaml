@@ -17,7 +17,7 @@ patches:
           spec:
             initContainers:
               - name: install-runagain
-                image: registry.example.com/runagain:0.1.0
+                image: registry.example.com/runagain:1.0.0
                 args: [install, /volume/opt/runagain]
                 # Equal, so that a Guaranteed pod stays so. A ResourceQuota may ask for all four.
                 resources:

@@ -6,7 +6,7 @@ import { execute } from './execute.js';
 
 export const CONSUMER = 'registry.example.com/consumer:1';
 export const BROKEN_CONSUMER = 'registry.example.com/consumer:2';
-export const RUNAGAIN = 'registry.example.com/runagain:0.1.0';
+export const RUNAGAIN = 'registry.example.com/runagain:1.0.0';
 export const BUSYBOX = 'docker.io/library/busybox:1.37';
 
 const DOCKERFILE = join(ROOT, 'Dockerfile.example');
