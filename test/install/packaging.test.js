@@ -2,6 +2,7 @@ import { cpSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { expect } from 'vitest';
 import { ROOT } from '../../scripts/root.js';
+import { PACKAGE } from '../../scripts/version.js';
 import { cli, IDLE, Process, RUNAGAIN, run, scratch, start, test } from '../support/product.js';
 import { sequence } from '../support/reader.js';
 
@@ -54,4 +55,9 @@ test('the npm command of a package that was never built says so', async () => {
     code: 125,
     stderr: expect.stringMatching(/^runagain: .*\/dist has not been built\. Run npm run build.*\n$/),
   });
+});
+
+// scripts/prepare.js needs every dependency to be bundled, and Yarn 1 crashes on the short way to say so, `true`.
+test('package.json lists each dependency in bundleDependencies', () => {
+  expect(PACKAGE.bundleDependencies.toSorted()).toEqual(Object.keys(PACKAGE.dependencies).toSorted());
 });
