@@ -4,6 +4,7 @@ import { join, resolve } from 'node:path';
 import { parseArgs } from 'node:util';
 import { buildBundles } from './bundles.js';
 import { buildNative } from './native.js';
+import { writeNotices } from './notices.js';
 import { ROOT } from './root.js';
 
 const { values } = parseArgs({ options: { sanitize: { type: 'boolean' }, out: { type: 'string' } } });
@@ -12,4 +13,5 @@ const library = join(dist, 'runagain-lib');
 
 rmSync(values.out ? library : dist, { recursive: true, force: true });
 mkdirSync(library, { recursive: true });
-await Promise.all([buildNative(dist, library, values.sanitize), buildBundles(library)]);
+const [libcs, packages] = await Promise.all([buildNative(dist, library, values.sanitize), buildBundles(library)]);
+writeNotices(library, packages, libcs);

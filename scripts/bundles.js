@@ -1,6 +1,6 @@
 // Bundles our code as main.js and a few lazy bundles, and each library as a file of its own, which src/boot.ts loads on demand.
 import { isAscii } from 'node:buffer';
-import { readdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { readdirSync, readFileSync } from 'node:fs';
 import { isBuiltin } from 'node:module';
 import { join } from 'node:path';
 import { build } from 'esbuild';
@@ -118,25 +118,7 @@ async function buildBundle(name, library, entry) {
   return result;
 }
 
-function licences(results) {
-  const inputs = results.flatMap(({ metafile }) => Object.keys(metafile.inputs));
-  const packages = new Set(inputs.flatMap((input) => /^.*node_modules\/(@[^/]+\/)?[^/]+/.exec(input)?.[0] ?? []));
-  const sections = [...packages]
-    .toSorted((one, other) => one.localeCompare(other))
-    .map((directory) => {
-      const {
-        name,
-        version: release,
-        license,
-      } = JSON.parse(readFileSync(join(ROOT, directory, 'package.json'), 'utf8'));
-      const file = readdirSync(join(ROOT, directory)).find((each) => /^licen[cs]e/i.test(each));
-      return `\n===== ${name} ${release} =====\n\n${file ? readFileSync(join(ROOT, directory, file), 'utf8') : `${license}\n`}`;
-    });
-  const launcher =
-    "The launcher is linked statically with its builder's C library: as a rule glibc, under the LGPL 2.1.\n";
-  return `===== runagain =====\n\n${readFileSync(join(ROOT, 'LICENSE'), 'utf8')}\n${launcher}${sections.join('')}`;
-}
-
+/** Returns the directory of each npm package that went into a bundle. */
 export async function buildBundles(library) {
   const results = await Promise.all([
     build({ ...COMMON, entryPoints: ['src/boot.ts'], outfile: join(library, 'boot.cjs'), minify: true }),
@@ -147,5 +129,6 @@ export async function buildBundles(library) {
       buildBundle(name, library, { stdin: { contents: `module.exports = require('${name}');`, resolveDir: ROOT } }),
     ),
   ]);
-  writeFileSync(join(library, 'LICENCES.txt'), licences(results));
+  const inputs = results.flatMap(({ metafile }) => Object.keys(metafile.inputs));
+  return [...new Set(inputs.flatMap((input) => /^.*node_modules\/(@[^/]+\/)?[^/]+/.exec(input)?.[0] ?? []))];
 }

@@ -26,6 +26,13 @@ const sourcesIn = (folder) =>
 
 const ask = (compiler, question) => spawnSync(compiler, [question], { encoding: 'utf8' }).stdout?.trim();
 
+/** Undefined if the compiler's C library is another. */
+function glibcOf(compiler) {
+  const input = '#include <features.h>\n__GLIBC__ __GLIBC_MINOR__';
+  const { stdout } = spawnSync(compiler, ['-E', '-P', '-xc', '-'], { input, encoding: 'utf8' });
+  return /^(\d+) (\d+)$/m.exec(stdout)?.slice(1).join('.');
+}
+
 function fail(message) {
   console.error(message);
   process.exit(1);
@@ -71,9 +78,11 @@ async function buildFor(cpu, compiler, dist, library, sanitize) {
   ]);
   const problem = !sanitize && symbolProblem(join(library, addon));
   if (problem) fail(problem);
+  return canLinkStatically ? glibcOf(compiler) : undefined;
 }
 
-export function buildNative(dist, library, sanitize) {
+/** Returns the versions of glibc that were linked in. */
+export async function buildNative(dist, library, sanitize) {
   const builds = Object.entries(CROSS_COMPILERS).map(async ([cpu, crossCompiler]) => {
     const isHost = process.platform === 'linux' && cpu === process.arch;
     const compiler = isHost ? (process.env.CC ?? 'cc') : crossCompiler;
@@ -81,5 +90,5 @@ export function buildNative(dist, library, sanitize) {
     if (ask(compiler, '--version')) return buildFor(cpu, compiler, dist, library, sanitize);
     return console.error(`No ${compiler}: this build has no native parts for ${cpu}.`);
   });
-  return Promise.all(builds);
+  return [...new Set(await Promise.all(builds))].filter(Boolean);
 }
