@@ -27,6 +27,18 @@ function isRehearsal(): boolean {
   return existsSync(mark) && readFileSync(mark, 'utf8') === String(process.ppid);
 }
 
+const setV8Flag = (flag: string): void => (require('node:v8') as typeof V8).setFlagsFromString(flag);
+
+/** V8 accepts a cache only under the flags that it was made with, so the flag goes back first. */
+function writeCacheAtExit(script: Script, path: string): void {
+  // A cache notes which functions got hot. That depends on timing, and a release must be reproducible.
+  setV8Flag('--no-sparkplug');
+  process.on('exit', () => {
+    setV8Flag('--sparkplug');
+    writeFileSync(path, script.createCachedData());
+  });
+}
+
 /** V8 ignores a cache that another version made, and compiles on first use any function that a cache lacks. */
 function compile(file: string): Script {
   const path = `${__dirname}/${file}`;
@@ -36,7 +48,7 @@ function compile(file: string): Script {
   const space = Buffer.allocUnsafeSlow(Math.max(sizeOf(path), cacheSize));
   const source = read(path, space).toString(ENCODING);
   const script = new Script(source, { filename: file, cachedData: cacheSize > 0 ? read(cache, space) : undefined });
-  if (cacheSize === 0 && isRehearsal()) process.on('exit', () => writeFileSync(cache, script.createCachedData()));
+  if (cacheSize === 0 && isRehearsal()) writeCacheAtExit(script, cache);
   return script;
 }
 
@@ -52,11 +64,10 @@ function load(name: string): unknown {
 }
 
 function codeCacheOf(file: string): Buffer {
-  const { setFlagsFromString } = require('node:v8') as typeof V8;
   // Compile every function now, then put the flag back: V8 accepts a cache only under the flags that it was made with.
-  setFlagsFromString('--no-lazy');
+  setV8Flag('--no-lazy');
   const script = new Script(readFileSync(`${__dirname}/${file}`, ENCODING), { filename: `${file} (whole)` });
-  setFlagsFromString('--lazy');
+  setV8Flag('--lazy');
   return script.createCachedData();
 }
 

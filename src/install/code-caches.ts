@@ -19,7 +19,7 @@ export async function rehearse(launcher: string, directory: string, addon: Addon
   const command = [launcher, '--version'];
   writeFileSync(mark, String(process.pid));
   const status = await new Promise((resolve) => {
-    const env = { TMPDIR: dirname(launcher) };
+    const env = { TMPDIR: dirname(launcher), RUNAGAIN_LAUNCH_FIXED_SEED: '1' };
     spawn(launcher, [...options, '--', ...command], { env, stdio: 'ignore', timeout: 60_000, killSignal: 'SIGKILL' })
       .on('exit', resolve)
       .on('error', resolve);

@@ -7,6 +7,7 @@ import {
   renameSync,
   rmSync,
   symlinkSync,
+  unlinkSync,
   writeFileSync,
 } from 'node:fs';
 import { dirname, join, resolve } from 'node:path';
@@ -35,16 +36,27 @@ export function launcherOf({ directory }: Library): string | undefined {
   return [`runagain-${process.arch}`, 'runagain'].map((name) => join(dirname(directory), name)).find(existsSync);
 }
 
-function fillLibrary(target: string, library: Library, standalone: boolean): void {
-  const isStandaloneAlready = existsSync(join(library.directory, 'loader'));
+const isStandalone = (directory: string): boolean => existsSync(join(directory, 'loader'));
+
+function setModes(target: string): void {
+  for (const name of readdirSync(target)) chmodSync(join(target, name), PROGRAM.test(name) ? FOR_EVERYONE : 0o644);
+}
+
+function fillLibrary(target: string, library: Library): void {
+  const isStandaloneAlready = isStandalone(library.directory);
   for (const name of readdirSync(library.directory)) {
     const isForAnotherCpu = (NATIVE_PART.exec(name)?.[1] ?? process.arch) !== process.arch;
     if (isForAnotherCpu || name.endsWith('.cache') || (name === 'node' && !isStandaloneAlready)) continue;
     copyFileSync(join(library.directory, name), join(target, name));
   }
-  if (!isStandaloneAlready && standalone) addNode(target);
-  for (const name of readdirSync(target)) chmodSync(join(target, name), PROGRAM.test(name) ? FOR_EVERYONE : 0o644);
-  if (!isStandaloneAlready && !standalone) symlinkSync(process.execPath, join(target, 'node'));
+  setModes(target);
+  if (!isStandaloneAlready) symlinkSync(process.execPath, join(target, 'node'));
+}
+
+function replaceLinkWithNode(target: string): void {
+  unlinkSync(join(target, 'node'));
+  addNode(target);
+  setModes(target);
 }
 
 /** Returns the launcher's path. Files are swapped in by renaming, so DIR may be the copy that is running. */
@@ -68,12 +80,15 @@ export async function install(
   try {
     discard(staging);
     makeDirectories(stagedLibrary, FOR_EVERYONE);
-    fillLibrary(stagedLibrary, library, standalone);
+    fillLibrary(stagedLibrary, library);
     if (launcher) copyFileSync(launcher, stagedLauncher);
     else writeFileSync(stagedLauncher, SCRIPT);
     chmodSync(stagedLauncher, FOR_EVERYONE);
     if (launcher) await rehearse(stagedLauncher, stagedLibrary, addon);
     completeCodeCaches(stagedLibrary, library);
+    // After the caches. Reading Node sets off a garbage collection, and V8 copies stale bytes of reused memory into a
+    // cache, so no two releases would be the same.
+    if (standalone && !isStandalone(stagedLibrary)) replaceLinkWithNode(stagedLibrary);
     renameSync(stagedLauncher, join(directory, 'runagain'));
     discard(join(directory, LIBRARY));
     renameSync(stagedLibrary, join(directory, LIBRARY));

@@ -130,9 +130,12 @@ int main(int argc, char **argv) {
   close_gaps(own, sizeof own / sizeof *own);
   char **environment = preloadable ? with_room(own) : own;
 
-  // No V8 flag belongs here: with any, Node cannot use the code cache of its own modules. After `--`, it reads no
+  // A code cache holds hashes of strings, so only a Node with a fixed seed writes the same one twice. Any Node reads
+  // it.
+  char *option = getenv(PRIVATE_PREFIX "FIXED_SEED") ? "--random-seed=1" : "--v8-pool-size=1";
+  // No other V8 flag belongs here: with any, Node cannot use the code cache of its own modules. After `--`, it reads no
   // option.
-  char *arguments[] = {loader, node, "--v8-pool-size=1", "--", boot, name ? title_of(path, argv) : NULL, NULL};
+  char *arguments[] = {loader, node, option, "--", boot, name ? title_of(path, argv) : NULL, NULL};
   if (standalone) {
     if (name) arguments[0] = name;  // no title replaces the loader's own word, which is what pidof reads
     execve(loader, arguments, environment);
