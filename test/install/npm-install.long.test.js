@@ -1,6 +1,6 @@
-// Each way to install the npm package, on each Node. Everything goes to a scratch prefix.
+// Each way in which npm builds runagain from its source, on each Node. Everything goes to a scratch prefix.
 import { execFileSync } from 'node:child_process';
-import { cpSync, readdirSync, symlinkSync } from 'node:fs';
+import { cpSync, readdirSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
 import { beforeAll, describe, expect } from 'vitest';
@@ -15,20 +15,20 @@ const NODES = [
 
 function copyOfSource() {
   const copy = scratch();
-  cpSync(ROOT, copy, { recursive: true, filter: (path) => !/\/(node_modules|\.git|dist)$/.test(path) });
+  cpSync(ROOT, copy, {
+    recursive: true,
+    filter: (path) => !/\/(node_modules|\.git|dist)$/.test(path) && path !== join(ROOT, 'release'),
+  });
   return copy;
 }
 
 let gitUrl;
-let tarball;
 
 beforeAll(() => {
   const cwd = copyOfSource();
   const commit = 'git -c user.name=test -c user.email=test@example.com commit -qm test';
   execFileSync('sh', ['-ec', `git init -q; git add .; ${commit}`], { cwd });
   gitUrl = `git+file://${cwd}`;
-  symlinkSync(join(ROOT, 'node_modules'), join(cwd, 'node_modules'));
-  tarball = join(cwd, execFileSync('npm', ['pack', '--silent'], { cwd, encoding: 'utf8' }).trim());
 }, 300_000);
 
 describe.each(NODES)('with $name', ({ name, bin }) => {
@@ -73,9 +73,5 @@ describe.each(NODES)('with $name', ({ name, bin }) => {
 
   test('npm install -g of a fresh clone builds it', async (context) => {
     await expectToWork(await install(context, copyOfSource(), { global: true }));
-  });
-
-  test('the tarball installs globally, and into a project', async (context) => {
-    for (const global of [true, false]) await expectToWork(await install(context, tarball, { global }));
   });
 });

@@ -14,6 +14,7 @@ import { expect, inject } from 'vitest';
 import { ROOT } from '../../scripts/root.js';
 import { addBusybox, addFile, librariesOf, which } from '../kubernetes/support/roots.js';
 import { HEAD } from '../support/daemon.js';
+import { boot } from '../support/empty-root.js';
 import { needs, needsRoot } from '../support/needs.js';
 import { Container, IDLE, RUNAGAIN, scratch, test } from '../support/product.js';
 
@@ -34,12 +35,12 @@ function standalone() {
   return original;
 }
 
-/** A root file system with runagain, empty mount points and a static program, /busybox. It has no /bin/sh. */
+/** A root file system with runagain and a static program, /busybox. It has no /bin/sh. */
 function emptyRoot(context, launcher = LAUNCHER) {
   needs(context, 'a static busybox', 'command -v busybox && ! ldd "$(command -v busybox)"');
   const root = scratch();
   chmodSync(root, 0o755);
-  for (const name of ['proc', 'volume', dirname(launcher)]) mkdirSync(join(root, name), { recursive: true });
+  mkdirSync(join(root, dirname(launcher)), { recursive: true });
   execFileSync('cp', ['-alT', standalone().directory, join(root, dirname(launcher))]);
   addFile(root, which('busybox'), '/busybox');
   return root;
@@ -56,19 +57,6 @@ function muslRoot(context) {
   const input = '#include <stdio.h>\nint main(void) { return puts("hello from musl") < 0; }';
   execFileSync('musl-gcc', ['-xc', '-', '-o', join(root, 'hello')], { input });
   return root;
-}
-
-/** Starts `argv` as PID 1 of `root`, which is read-only but for /volume, with exactly the variables given. */
-function boot(root, argv, { proc = true, user, variables = [] } = {}) {
-  const mounts = [
-    'mount --bind "$0" "$0"',
-    'mount -o remount,bind,ro "$0"',
-    'mount -t tmpfs tmpfs "$0/volume"',
-    ...(proc ? ['mount -t proc proc "$0/proc"'] : []),
-  ];
-  const chroot = [which('unshare'), `--root=${root}`, ...(user ? [`--setuid=${user}`, `--setgid=${user}`] : [])];
-  const script = `${mounts.join('; ')}; exec "$@"`;
-  return new Container(['sh', '-ec', script, root, 'env', '-i', ...variables, ...chroot, ...argv]);
 }
 
 const TWICE = ['--max-runs', '2', '--'];
