@@ -1,4 +1,4 @@
-// The README and the pages under docs/, for the tests that read them.
+// The pages at the root and those under docs/, for the tests that read them.
 import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { ROOT } from '../../scripts/root.js';
@@ -8,6 +8,9 @@ const FENCE = /^```(\w*)\n(.*?)^```$/gms;
 /** Paths from the repository's root. */
 export const PAGES = [
   'README.md',
+  'CHANGELOG.md',
+  'CONTRIBUTING.md',
+  'SECURITY.md',
   ...readdirSync(join(ROOT, 'docs'), { recursive: true })
     .filter((path) => path.endsWith('.md'))
     .map((path) => join('docs', path)),
