@@ -10,10 +10,12 @@ export const ALLOWED = new Set(
   `__errno_location __libc_current_sigrtmax __libc_current_sigrtmin _exit abort accept accept4 access bind calloc chdir
   chmod chown clock_gettime clone close closedir connect dlsym dprintf dup dup2 dup3 environ epoll_create1 epoll_ctl
   epoll_pwait epoll_wait eventfd eventfd_read eventfd_write execve faccessat fallocate fchdir fchmod fchown fcntl
-  fdatasync flock fork free fstatfs fstatvfs fsync ftruncate getcwd getegid getenv geteuid getgid getgroups getpeername
+  fdatasync flock fork free freelocale
+  fstatfs fstatvfs fsync ftruncate getcwd getegid getenv geteuid getgid getgroups getpeername
   getpgid getpgrp getpid getppid getpriority getrlimit getsid getsockname getsockopt getuid inotify_add_watch
   inotify_init1 inotify_rm_watch ioctl isatty kill killpg listen lseek madvise malloc memchr memcmp memcpy memmem
-  memmove mempcpy memrchr memset mkdir mmap mprotect mremap munmap nanosleep open openat opendir pipe pipe2 poll
+  memmove mempcpy memrchr memset mkdir mmap mprotect mremap munmap nanosleep newlocale
+  open openat opendir pipe pipe2 poll
   posix_fallocate ppoll prctl pread prlimit pthread_attr_destroy pthread_attr_init pthread_attr_setdetachstate
   pthread_attr_setstacksize pthread_cond_broadcast pthread_cond_signal pthread_cond_wait pthread_detach pthread_join
   pthread_mutex_destroy pthread_mutex_init pthread_mutex_lock pthread_mutex_trylock pthread_mutex_unlock pthread_once

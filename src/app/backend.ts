@@ -3,10 +3,11 @@ import { NativeOutput } from '../output/native-output.ts';
 import type { Logger } from '../output/logger.ts';
 import type * as PortableOutputModule from '../output/portable-output.lazy.ts';
 import type { Streams } from '../output/streams.ts';
-import type * as MinimumLimits from '../process/minimum-limits.ts';
+import { raiseLimits } from '../process/minimum-limits.ts';
 import { NativeProcesses } from '../process/native-processes.ts';
 import type * as PortableProcessesModule from '../process/portable/portable-processes.lazy.ts';
 import type { ReadEnvFiles } from '../process/spawn/command.ts';
+import { withPythonLocale } from '../process/python-locale.ts';
 import { line } from '../report/log-lines.ts';
 import type { Output } from '../runtime/output-port.ts';
 import type { Processes } from '../runtime/ports.ts';
@@ -30,8 +31,7 @@ export function openBackend(
   const warn = logger.warnOnce;
   const { environment } = launch;
   if (typeof addon !== 'string') {
-    if (plan.supervisord)
-      (require('../process/minimum-limits.ts') as typeof MinimumLimits).raiseLimits(addon, plan.supervisord);
+    if (plan.supervisord) raiseLimits(addon, plan.supervisord);
     const onOrphanReaped = (pid: number): void => {
       if (plan.warnsOnReap) logger.log(line('warn', 'orphan.reaped', `reaped the orphan ${pid}`, { pid }));
     };
@@ -39,7 +39,7 @@ export function openBackend(
       const processes = new NativeProcesses({
         addon,
         plan,
-        environment,
+        environment: plan.supervisord ? withPythonLocale(addon, environment) : environment,
         readEnvFiles,
         libraryDirectory: library.directory,
         warn,

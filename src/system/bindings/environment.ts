@@ -3,4 +3,6 @@ export interface EnvironmentBindings {
   environmentRoom(): number;
   /** Replaces it with exactly that many bytes. `process.env` and `getenv` do not change. */
   showEnvironment(variables: Buffer): number;
+  /** 1 if the C library can load the character classes of this locale. */
+  hasLocale(name: Buffer): number;
 }

@@ -1,5 +1,7 @@
-// Rewrites the memory that /proc/PID/environ shows. The launcher has made it the right size.
+// Rewrites the memory that /proc/PID/environ shows, which the launcher has made the right size. Looks locales up.
 #include "system.h"
+
+#include <locale.h>
 
 static struct bytes shown;
 
@@ -26,5 +28,14 @@ static napi_value show_environment(struct call *call) {
   return number(call, 0);
 }
 
+static napi_value has_locale(struct call *call) {
+  struct bytes given = bytes_argument(call, 0);
+  char *name = given.size > 0 ? strndup(given.start, given.size) : NULL;
+  locale_t locale = name ? newlocale(LC_CTYPE_MASK, name, NULL) : NULL;
+  free(name);
+  if (locale) freelocale(locale);
+  return number(call, locale != NULL);
+}
+
 const struct binding environment_bindings[] = {
-    {"environmentRoom", environment_room}, {"showEnvironment", show_environment}, {0}};
+    {"environmentRoom", environment_room}, {"showEnvironment", show_environment}, {"hasLocale", has_locale}, {0}};
