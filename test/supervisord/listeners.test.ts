@@ -2,13 +2,18 @@ import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { AnswerReader } from '../../src/supervisord/listeners/answers.ts';
 import { envelopeOf, eventOf, isAmong } from '../../src/supervisord/listeners/events.ts';
+import { outcomeOf } from '../../src/supervisord/listeners/results.ts';
 
 /** What a listener that has been sent an event means by these pieces. */
 function answersTo(pieces: readonly string[]): readonly string[] {
   const reader = new AnswerReader();
   reader.read('READY\n');
   reader.onEventSent();
-  return pieces.flatMap((piece) => reader.read(piece)).map(({ kind }) => kind);
+  return pieces
+    .flatMap((piece) => reader.read(piece))
+    .map((answer) =>
+      answer.kind !== 'result' ? answer.kind : outcomeOf('default', answer.body).isAccepted ? 'accepted' : 'rejected',
+    );
 }
 
 test.each([

@@ -1,7 +1,9 @@
-// Reads what a listener prints: READY, and after each event a RESULT. It keeps only a few bytes, whatever is printed.
+// Reads what a listener prints: READY, and after each event a RESULT. It keeps only so much, whatever is printed.
 
 export type Answer =
-  | { readonly kind: 'ready' | 'accepted' | 'rejected' }
+  | { readonly kind: 'ready' }
+  /** The body is latin1. */
+  | { readonly kind: 'result'; readonly body: string }
   /** Nothing that the listener prints after this counts. */
   | { readonly kind: 'broken'; readonly expected: string; readonly got: string };
 
@@ -10,7 +12,8 @@ type Awaited =
   | { readonly name: 'body'; readonly missing: number; readonly start: string };
 
 const READY = 'READY\n';
-const OK = 'OK';
+// More than the largest event, which a listener may repeat in its answer.
+const LONGEST_BODY = 2 * 1024 * 1024;
 const LONGEST_LINE = 64;
 
 export class AnswerReader {
@@ -69,9 +72,12 @@ export class AnswerReader {
       }
       case 'body': {
         const more = this.#take(awaited.missing);
-        const [missing, start] = [awaited.missing - more.length, (awaited.start + more).slice(0, OK.length + 1)];
+        const [missing, start] = [
+          awaited.missing - more.length,
+          awaited.start + more.slice(0, LONGEST_BODY - awaited.start.length),
+        ];
         this.#awaited = missing > 0 ? { name: 'body', missing, start } : { name: 'READY' };
-        return missing > 0 ? undefined : { kind: start === OK ? 'accepted' : 'rejected' };
+        return missing > 0 ? undefined : { kind: 'result', body: start };
       }
     }
   }

@@ -6,7 +6,7 @@ import type { Addon } from '../../system/addon.ts';
 import type { Change, ProcessChange } from '../changes.ts';
 import type { Log } from '../daemon/activity-log.ts';
 import { eventOf, isAmong, type ListenerEvent, logEvent, logEventName } from './events.ts';
-import { Listener } from './listener.ts';
+import { Listener, type ListenerSetup } from './listener.ts';
 import { ListenerPool } from './pool.ts';
 import { Ticks } from './ticks.ts';
 
@@ -45,7 +45,15 @@ export class Listeners {
 
   attach(program: Program, instance: number): Attachment {
     const name = realProcessNameOf(program, instance) ?? program.name;
-    if (program.listener) return this.#connect(this.#poolOf(program.name), name, instance);
+    if (program.listener) {
+      const print = (text: string): boolean => this.#supervisor.output.say(text, 'stdout');
+      return this.#connect(this.#poolOf(program.name), {
+        name,
+        instance,
+        handler: program.listener.resultHandler,
+        print,
+      });
+    }
     const logs = logFilesOf(program, instance);
     const process = { name, group: program.group ?? program.name };
     return {
@@ -68,8 +76,8 @@ export class Listeners {
     return pool;
   }
 
-  #connect(pool: ListenerPool, name: string, instance: number): Attachment {
-    const listener = new Listener(this.#addon, name, instance, pool);
+  #connect(pool: ListenerPool, setup: ListenerSetup): Attachment {
+    const listener = new Listener(this.#addon, setup, pool);
     pool.listeners.add(listener);
     return {
       stdin: listener.pipes.stdin,
