@@ -1,14 +1,15 @@
 // Our supervisorctl. It prints the real one's lines and gives its exit codes, against our server or the real one.
-import { type Addon, loadAddon } from '../system/addon.ts';
+import { loadAddon } from '../system/addon.ts';
 import { causeOf, codeOf, Refusal } from '../system/errors.ts';
 import { type Bytes, readLaunch, toText } from '../system/launch.ts';
 import type { Library } from '../system/library.ts';
 import { closeHungUpTerminalsAtExit, print } from '../system/stdio.ts';
 import { add, avail, reload, remove, reread, shutdown, update } from './ctl/groups.ts';
-import { HttpError } from './ctl/http.ts';
-import { type Options, readOptions } from './ctl/options.ts';
+import { HttpError, type Server } from './ctl/http.ts';
+import { readOptions } from './ctl/options.ts';
 import { clear, restart, signal, start, stop } from './ctl/processes.ts';
 import { type Action, EXIT, Session } from './ctl/session.ts';
+import { runShell } from './ctl/shell.ts';
 import { pid, status, version } from './ctl/status.ts';
 import { maintail, tail } from './ctl/tail.ts';
 import { failWithUsage, help } from './ctl/usage.ts';
@@ -31,8 +32,8 @@ function explain(session: Session, error: unknown): void {
   }
 }
 
-async function carryOut({ server, action, words }: Options, addon: Addon | string): Promise<number> {
-  const session = new Session({ ...server, addon });
+async function carryOut(server: Server, [action = '', ...words]: readonly string[]): Promise<number> {
+  const session = new Session(server);
   const act = ACTIONS.get(action);
   try {
     if (action === 'fg') session.fail('Error: this supervisorctl has no fg. Use tail -f');
@@ -51,12 +52,13 @@ export async function supervisorctl(
   args: readonly Bytes[],
   environment: readonly Bytes[],
   programPath: string,
-  addon: Addon | string,
 ): Promise<number> {
   try {
     const options = readOptions(args.map(toText), environment, programPath);
-    if (options) return await carryOut(options, addon);
-    print(1, `${help()}\n`);
+    if (options?.words.length) return await carryOut(options.server, options.words);
+    // As with the real one, the shell exits 0 whatever its actions did.
+    if (options) await runShell(options.prompt, (words) => carryOut(options.server, words));
+    else print(1, `${help()}\n`);
     return 0;
   } catch (error) {
     if (!(error instanceof Refusal)) throw error;
@@ -72,7 +74,5 @@ export async function main(library: Library): Promise<void> {
   const launch = readLaunch();
   const addon = loadAddon(library.directory);
   if (typeof addon !== 'string') addon.releaseSignals();
-  process.exit(
-    await supervisorctl(launch.arguments, launch.environment, process.env.RUNAGAIN_LAUNCH_PATH ?? '', addon),
-  );
+  process.exit(await supervisorctl(launch.arguments, launch.environment, process.env.RUNAGAIN_LAUNCH_PATH ?? ''));
 }

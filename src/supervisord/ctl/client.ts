@@ -10,11 +10,10 @@ const LARGEST_RESPONSE = 256 * 1024 * 1024;
 export async function ask<T>(server: Server, method: string, ...values: readonly Value[]): Promise<T | Fault> {
   const pieces: Buffer[] = [];
   let size = 0;
-  for await (const piece of exchange(server, '/RPC2', writeCall(`supervisor.${method}`, values))) {
-    pieces.push(piece);
-    size += piece.length;
+  const collect = (piece: Buffer): boolean => pieces.push(piece) > 0 && (size += piece.length) <= LARGEST_RESPONSE;
+  await exchange(server, '/RPC2', writeCall(`supervisor.${method}`, values), collect).finally(() => {
     if (size > LARGEST_RESPONSE) throw new Error('the answer is larger than 256 MiB. Ask for less');
-  }
+  });
   return readResponse(Buffer.concat(pieces).toString()) as T | Fault;
 }
 

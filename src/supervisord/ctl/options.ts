@@ -28,10 +28,13 @@ const FLAGS = [
 ] as const;
 
 export interface Options {
-  readonly server: Omit<Server, 'addon'>;
-  readonly action: string;
+  readonly server: Server;
+  /** The action and its operands. With none, actions are read from stdin. */
   readonly words: readonly string[];
+  readonly prompt: string;
 }
+
+export const wordsOf = (line: string): readonly string[] => line.split(/\s+/).filter(Boolean);
 
 function bytesOf(path: string): Buffer {
   try {
@@ -79,12 +82,10 @@ export function readOptions(
 ): Options | null {
   const { options, rest } = getopt(args, FLAGS);
   const flag = (long: string): string | undefined => options.findLast(({ spec }) => spec.long === long)?.text;
-  const [action, ...words] = rest.join(' ').split(/\s+/).filter(Boolean);
-  if (flag('help') !== undefined || action === 'help') return null;
+  const words = wordsOf(rest.join(' '));
+  if (flag('help') !== undefined || words[0] === 'help') return null;
   const path = flag('configuration') ?? findDefaultConfig(programPath);
   const inFile = path === undefined ? (): undefined => undefined : readSection(path, environment);
-  if (action === undefined)
-    throw new Refusal('this supervisorctl has no interactive shell. Give an action, such as status');
   const fileUrl = (): string | undefined =>
     inFile('serverurl')?.replace(/(?<=^unix:\/\/).*/s, (socket) => resolve(socket));
   const server = {
@@ -92,5 +93,5 @@ export function readOptions(
     username: flag('username') ?? inFile('username') ?? null,
     password: flag('password') ?? inFile('password') ?? null,
   };
-  return { server, action, words };
+  return { server, words, prompt: `${inFile('prompt') ?? 'supervisor'}> ` };
 }

@@ -18,7 +18,7 @@ interface Log {
 
 async function follow(session: Session, route: string): Promise<void> {
   session.say('==> Press Ctrl-C to exit <==');
-  for await (const piece of exchange(session.server, route, null)) if (!print(1, piece)) return;
+  await exchange(session.server, route, null, (piece) => print(1, piece));
 }
 
 /** `amount` is `-f` or `-BYTES`. */

@@ -26,9 +26,9 @@ function usageLine([action, [operands, purpose]]: readonly [string, readonly [st
 }
 
 export function help(): string {
-  return `Usage: supervisorctl [-c FILE] [-s URL] [-u USER] [-p PASSWORD] ACTION [ARGUMENT...]
+  return `Usage: supervisorctl [-c FILE] [-s URL] [-u USER] [-p PASSWORD] [ACTION [ARGUMENT...]]
 
-This is runagain's supervisorctl. It has no interactive shell, and no fg.
+This is runagain's supervisorctl. With no ACTION, it reads one from each line of stdin. It has no fg.
 
   -c, --configuration FILE        The file whose [supervisorctl] section names the server
   -s, --serverurl URL             unix://PATH or http://HOST:PORT
