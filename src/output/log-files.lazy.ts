@@ -1,27 +1,27 @@
 // Drives the addon's log files, which native/addon/logfile/logfile.h describes.
-import { dirname, resolve } from 'node:path';
-import type { LogFile, LogFiles } from '../runtime/output-port.ts';
-import type { Addon } from '../system/addon.ts';
+import { resolve } from 'node:path';
+import type { LogFile, LogFiles, LogPart, StreamName } from '../runtime/output-port.ts';
+import { type Addon, checked } from '../system/addon.ts';
 import { causeOf, codeOf, systemError } from '../system/errors.ts';
+import { isSameFile } from '../system/files.ts';
+import { lookAtLogPath } from '../system/volume.ts';
+import { LogJobs } from './log-jobs.ts';
 import type { WarnOnce } from './logger.ts';
 
-const [REOPEN, CLEAR, CLOSE] = [1, 2, 3];
+const [REOPEN, CLEAR, CLOSE, READ, READ_BACKUP, NOTHING] = [1, 2, 3, 4, 5, 6];
 const [OPENING, WRITING, ROTATING] = [0, 1, 2];
-const WRITERS = 4;
-const STALL_MS = 2000;
+const WRITE_PATIENCE_MS = 2000;
+const READ_PATIENCE_MS = 5000;
 // Each rotation tries this many names.
 const MOST_BACKUPS = 100_000;
+/** EMLINK is a link that root may not follow, and ESPIPE is no regular file. */
+const NO_FILE: readonly unknown[] = ['ENOENT', 'ENOTDIR', 'ELOOP', 'EMLINK', 'ESPIPE'];
 
 interface Known {
   readonly id: number;
   readonly path: string;
-  users: number;
-}
-
-interface Wait {
-  /** For each writer, how many jobs it must have done. */
-  readonly counts: readonly number[];
-  readonly callback: () => void;
+  /** Undefined while it has only been read. */
+  users?: number;
 }
 
 function describeFault(path: string, step: number, error: Error): string {
@@ -32,7 +32,7 @@ function describeFault(path: string, step: number, error: Error): string {
   if (step === OPENING) return `cannot open the log file ${path}: ${cause}. ${lost}`;
   if (step === WRITING) return `cannot write to the log file ${path}: ${cause}. ${lost}`;
   if (step === ROTATING) return `cannot rotate the log file ${path}: ${cause}. It grows until that is mended`;
-  return `the volume of the log file ${path} is stalled or too slow. ${lost}`;
+  return `the log file ${path} is stalled, and takes nothing. ${lost}`;
 }
 
 export class NativeLogFiles implements LogFiles {
@@ -41,37 +41,39 @@ export class NativeLogFiles implements LogFiles {
   readonly #byPath = new Map<string, Known>();
   readonly #shownAs = new Map<string, string>();
   readonly #byId: Known[] = [];
-  /** Directories have writers of their own while those last, so that a stalled volume costs the others nothing. */
-  readonly #writerOf = new Map<string, number>();
-  readonly #waits: Wait[] = [];
-  #stallTimer: NodeJS.Timeout | undefined;
-  /** How many jobs had been done when a wait was last given up. */
-  #stalledAt = -1;
+  readonly #jobs: LogJobs;
 
   constructor(addon: Addon, warn: WarnOnce) {
     this.#addon = addon;
     this.#warn = warn;
+    this.#jobs = new LogJobs(addon);
+  }
+
+  streamAt(path: string): StreamName | undefined {
+    const found = lookAtLogPath(this.#addon, path);
+    if (typeof found === 'string') return undefined;
+    return isSameFile(found, 1) ? 'stdout' : isSameFile(found, 2) ? 'stderr' : undefined;
   }
 
   /** Returns the file's id, or -1. All who name one path share one file, by the rules of the latest. */
   use(file: LogFile, conceal?: (message: string) => string): number {
     const path = resolve(file.path);
     if (conceal) this.#shownAs.set(path, conceal(path));
-    const isNew = !this.#byPath.has(path);
-    const known = this.#byPath.get(path) ?? this.#add(path, file);
-    if (!known) return -1;
-    this.#addon.setLogRules(
-      known.id,
-      Math.min(file.maxBytes, Number.MAX_SAFE_INTEGER),
-      Math.min(file.backups, MOST_BACKUPS),
-    );
-    if (known.users++ === 0) this.#addon.askLogFile(known.id, isNew && file.isAuto ? CLEAR : REOPEN);
+    const known = this.#know(path);
+    if (typeof known === 'number') {
+      this.#warnOf(path, OPENING, known);
+      return -1;
+    }
+    const maxBytes = Math.min(file.maxBytes, Number.MAX_SAFE_INTEGER);
+    this.#addon.setLogRules(known.id, maxBytes, Math.min(file.backups, MOST_BACKUPS), Number(file.isAuto === true));
+    if (!known.users) this.#addon.askLogFile(known.id, known.users === undefined && file.isAuto ? CLEAR : REOPEN);
+    known.users = (known.users ?? 0) + 1;
     return known.id;
   }
 
   release(id: number): void {
     const known = this.#byId[id];
-    if (known && --known.users === 0) this.#addon.askLogFile(id, CLOSE);
+    if (known?.users && --known.users === 0) this.#addon.askLogFile(id, CLOSE);
   }
 
   open(file: LogFile): (text: string) => void {
@@ -79,63 +81,56 @@ export class NativeLogFiles implements LogFiles {
     return (text) => this.#addon.appendToLogFile(id, Buffer.from(text));
   }
 
+  create(file: LogFile, conceal?: (message: string) => string): void {
+    this.release(this.use(file, conceal));
+  }
+
   reopen(): void {
-    for (const { id, users } of this.#byId) if (users > 0) this.#addon.askLogFile(id, REOPEN);
+    for (const { id, users } of this.#byId) if (users) this.#addon.askLogFile(id, REOPEN);
   }
 
-  clear(path: string): void {
+  async clear(path: string): Promise<boolean> {
     const known = this.#byPath.get(resolve(path));
-    if (known) this.#addon.askLogFile(known.id, CLEAR);
-    if (known?.users === 0) this.#addon.askLogFile(known.id, CLOSE);
+    if (known?.users === undefined) return true;
+    const cleared = this.#jobs.ask({ file: known.id, request: CLEAR, patienceMs: WRITE_PATIENCE_MS });
+    if (known.users === 0) this.#addon.askLogFile(known.id, CLOSE);
+    return (await cleared) !== null;
   }
 
-  whenWritten(callback: () => void): void {
-    this.#waits.push({ counts: this.#progress([]).map(([asked]) => asked), callback });
-    this.readNews();
+  async read(path: string, from: number, most: number, ofBackup: boolean = false): Promise<LogPart | null> {
+    const known = this.#know(resolve(path));
+    const file = typeof known === 'number' ? checked(known) : known.id;
+    const into = Buffer.allocUnsafeSlow(most);
+    const request = ofBackup ? READ_BACKUP : READ;
+    const answer = await this.#jobs.ask({ file, request, from, into, patienceMs: READ_PATIENCE_MS });
+    if (!answer) throw new Error("the log's volume does not answer");
+    const { got, size, inode } = answer;
+    if (got < 0 && NO_FILE.includes(codeOf(systemError(got)))) return null;
+    return { bytes: into.subarray(0, checked(got)), size, inode };
   }
 
-  readNews(): void {
-    for (let wait = this.#waits[0]; wait; wait = this.#waits[0]) {
-      const { counts } = wait;
-      const done = this.#progress(counts).map(([, count]) => count);
-      const behind = done.filter((count, writer) => count < (counts[writer] ?? 0));
-      const mark = behind.reduce((sum, count) => sum + count, 0);
-      if (behind.length > 0 && mark !== this.#stalledAt) {
-        this.#stallTimer ??= setTimeout(() => this.#giveUpAt(mark), STALL_MS);
-        break;
-      }
-      if (behind.length > 0)
-        this.#warn('logfile.failed', 'a volume is stalled, so its log files lack their last lines');
-      clearTimeout(this.#stallTimer);
-      this.#stallTimer = undefined;
-      this.#waits.shift();
-      this.#warnOfFaults();
-      wait.callback();
-    }
+  /** Resolves once each file has all that was queued for it, or is stalled. */
+  async flush(): Promise<void> {
+    const flushOne = async ({ id, path }: Known): Promise<void> => {
+      if (await this.#jobs.ask({ file: id, request: NOTHING, patienceMs: WRITE_PATIENCE_MS })) return;
+      const message = `the log file ${this.#shownAs.get(path) ?? path} is stalled, so it lacks its last lines`;
+      this.#warn('logfile.failed', message, `last ${path}`);
+    };
+    await Promise.all(this.#byId.filter(({ users }) => users !== undefined).map(flushOne));
     this.#warnOfFaults();
   }
 
-  #giveUpAt(mark: number): void {
-    this.#stallTimer = undefined;
-    this.#stalledAt = mark;
-    this.readNews();
+  readNews(): void {
+    this.#warnOfFaults();
+    this.#jobs.readAnswers();
   }
 
-  #progress(awaited: readonly number[]): [asked: number, done: number][] {
-    return Array.from({ length: WRITERS }, (_none, writer) => this.#addon.awaitLogWriter(writer, awaited[writer] ?? 0));
-  }
-
-  #add(path: string, { isAuto }: LogFile): Known | undefined {
-    const writer = this.#writerOf.get(dirname(path)) ?? this.#writerOf.size % WRITERS;
-    this.#writerOf.set(dirname(path), writer);
-    const id = this.#addon.addLogFile(Buffer.from(path), writer, Number(isAuto === true));
-    if (id < 0) {
-      this.#warnOf(path, OPENING, id);
-      return undefined;
-    }
-    const known = { id, path, users: 0 };
+  /** A number is an errno. */
+  #know(path: string): Known | number {
+    const id = this.#byPath.get(path)?.id ?? this.#addon.addLogFile(Buffer.from(path));
+    if (id < 0) return id;
+    const known = (this.#byId[id] ??= { id, path });
     this.#byPath.set(path, known);
-    this.#byId[id] = known;
     return known;
   }
 

@@ -47,7 +47,8 @@ export class NativeOutput implements Output {
     checked(addon.whenReadable(news, () => this.#readNews()));
   }
 
-  open({ prefix, redirectStderr, hasHooks, keepsLeftovers, logs, conceal, onOutput }: ChannelSetup): Channel {
+  open({ prefix, redirectStderr, hasHooks, keepsLeftovers, logs: named, conceal, onOutput }: ChannelSetup): Channel {
+    const logs = named && { stdout: this.#followed(named.stdout), stderr: this.#followed(named.stderr) };
     const { pipeStdout, merged } = this.#streams;
     const isOurs = ({ kind }: LogTarget): boolean => kind === 'stdout' || kind === 'stderr';
     const isSplit = onOutput || (logs && !(isOurs(logs.stdout) && isOurs(logs.stderr)));
@@ -104,16 +105,22 @@ export class NativeOutput implements Output {
     };
     this.#onDelivered = null;
     // The files come first, since a fault of theirs costs a warning.
-    if (this.#logFiles) this.#logFiles.whenWritten(awaitSinks);
+    if (this.#logFiles) void this.#logFiles.flush().then(awaitSinks);
     else awaitSinks();
+  }
+
+  /** Images often make a log file a link to /dev/stdout. */
+  #followed(target: LogTarget): LogTarget {
+    const kind = target.kind === 'file' && !target.isAuto && this.logFiles().streamAt(target.path);
+    return kind ? { kind, written: target.written, events: target.events } : target;
   }
 
   #destinationOf(stream: StreamName, target?: LogTarget): Destination {
     const { pipeStdout, pipeStderr, merged } = this.#streams;
-    const kind = target === undefined || target.kind === 'file' ? stream : target.kind;
+    const kind = target === undefined || (target.kind === 'file' && target.isShown) ? stream : target.kind;
     if (kind === 'stderr') return pipeStderr ? TO_STDERR : NO_PIPE;
     if (kind === 'stdout') return !pipeStdout ? NO_PIPE : merged ? TO_STDERR : TO_STDOUT;
-    // It is still read, for the kept log, the rules and the watches.
+    // It is still read, for its file, the kept log, the rules and the watches.
     if (!this.#canDiscard) checked(this.#addon.openSink(TO_NOWHERE, 0, 1));
     this.#canDiscard = true;
     return TO_NOWHERE;

@@ -16,7 +16,7 @@ const PIPE_DESCRIPTORS = 2;
 const SPARE_DESCRIPTORS = 24;
 // For output threads that have not started yet.
 const SPARE_THREADS = 3;
-// The threads that write log files, each with up to two descriptors.
+// The threads that look at and write log files, with two writers to spare. Each has up to two descriptors.
 const LOG_THREADS = 5;
 
 // Node starts them all at its first lookup of a host's name, and aborts if it cannot.

@@ -50,7 +50,7 @@ export interface ChannelSetup {
   readonly hasHooks: boolean;
   /** Processes may outlive the channel's last run, so `close` leaves their pipes open until they have gone. */
   readonly keepsLeftovers?: boolean;
-  /** A stream that goes to a file, as only a pool's can, also reaches ours of the same name. */
+  /** Only a pool's streams can go to files. */
   readonly logs?: LogTargets | null;
   /** Takes out of a warning about a log file what the environment put into its path. */
   readonly conceal?: (message: string) => string;
@@ -61,16 +61,30 @@ export interface ChannelSetup {
   readonly onOutput?: ((stream: StreamName, bytes: Buffer) => void) | null;
 }
 
-/** Other threads write the log files, and a fault there costs one warning for each file. */
+export interface LogPart {
+  readonly bytes: Buffer;
+  /** Of the whole file. */
+  readonly size: number;
+  readonly inode: number;
+}
+
+/** Other threads write and read the log files, and a fault there costs one warning for each file. */
 export interface LogFiles {
+  /** Which of our own streams the path leads to, as by a link to /dev/stdout. */
+  streamAt(path: string): StreamName | undefined;
   /** Creates the file, and returns what appends to it. Give that whole lines. */
   open(file: LogFile): (text: string) => void;
+  /** Creates the file ahead of its first run. */
+  create(file: LogFile, conceal: (message: string) => string): void;
   /** Closes every file and opens its path again, as after logrotate has moved it. */
   reopen(): void;
-  /** Empties a file that has been opened. Its backups stay. */
-  clear(path: string): void;
-  /** Calls back once all that was asked for so far is done, or a volume has stalled. */
-  whenWritten(callback: () => void): void;
+  /** Empties a file that has been opened. Its backups stay. False if its volume does not answer. */
+  clear(path: string): Promise<boolean>;
+  /**
+   * Reads the file or its latest backup, after all lines that are queued for it. A negative `from` counts from the end.
+   * Null if there is no file that we may read.
+   */
+  read(path: string, from: number, most: number, ofBackup?: boolean): Promise<LogPart | null>;
 }
 
 /** The pipes of one instance. They serve each of its runs, so no restart has to make new ones. */

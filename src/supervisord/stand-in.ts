@@ -6,6 +6,7 @@ import type { Notice } from '../core/notices.ts';
 import type { NoticeOrigin, Supervisor } from '../runtime/extension-port.ts';
 import type { Addon } from '../system/addon.ts';
 import type { Bytes } from '../system/launch.ts';
+import { AnswerBudget } from './answer-budget.ts';
 import type { Change } from './changes.ts';
 import { type Daemon, type DaemonMeans, openDaemon } from './daemon/daemon.ts';
 import { groupsOf, Processes } from './processes.ts';
@@ -29,6 +30,7 @@ export class StandIn {
   readonly addon: Addon;
   readonly daemon: Daemon;
   readonly processes: Processes;
+  readonly answerBudget = new AnswerBudget();
   /** The file as it was last read. Its groups can be added. */
   available: Plan;
   /** The core keeps this list from the reading that it last applied, so it tells one reading from another. */

@@ -2,19 +2,23 @@
 import type { DescriptorBindings } from './bindings/descriptors.ts';
 import type { EnvironmentBindings } from './bindings/environment.ts';
 import type { LockBindings } from './bindings/locks.ts';
+import type { LogFileBindings } from './bindings/log-files.ts';
 import type { MemoryBindings } from './bindings/memory.ts';
 import type { OutputBindings } from './bindings/output.ts';
 import type { ProcessBindings } from './bindings/processes.ts';
 import type { SocketBindings } from './bindings/socket.ts';
+import type { VolumeBindings } from './bindings/volume.ts';
 import { causeOf, systemError } from './errors.ts';
 
 export type Addon = DescriptorBindings &
   EnvironmentBindings &
   LockBindings &
+  LogFileBindings &
   MemoryBindings &
   OutputBindings &
   ProcessBindings &
-  SocketBindings;
+  SocketBindings &
+  VolumeBindings;
 
 export function checked(result: number): number {
   if (result < 0) throw systemError(result);

@@ -35,7 +35,7 @@ export function readStart(path: string | Buffer, most: number, flags: number = c
   return withFile(path, flags, (fd) => readInto(fd, Buffer.allocUnsafe(most), null));
 }
 
-export function isSameFile(one: Stats, fd: number): boolean {
+export function isSameFile(one: Pick<Stats, 'dev' | 'ino'>, fd: number): boolean {
   const other = fstatSync(fd);
   return one.dev === other.dev && one.ino === other.ino;
 }

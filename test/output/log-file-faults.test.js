@@ -1,8 +1,9 @@
-import { lstatSync, mkdirSync, readdirSync } from 'node:fs';
+import { lstatSync, readdirSync, rmdirSync } from 'node:fs';
+import { join } from 'node:path';
 import { expect } from 'vitest';
 import { faultsOf, startLogging } from '../support/log-files.js';
 import { needsRoot } from '../support/needs.js';
-import { awaitFile, readOrEmpty, test } from '../support/product.js';
+import { awaitFile, readOrEmpty, scratch, test } from '../support/product.js';
 import { Reader, sequence, statusField } from '../support/reader.js';
 
 const USERS_DIRECTORY = 'mkdir logs private; echo secret >private/x.log; chmod 700 private; chown nobody logs';
@@ -19,11 +20,7 @@ for (const [what, planting, path] of [
     needsRoot(context);
     const keys = { user: 'nobody', stdout_logfile: path, stdout_logfile_maxbytes: 4, stdout_logfile_backups: 0 };
     const result = await startLogging({ a: ['echo output', keys] }, { setup: `${USERS_DIRECTORY}; ${planting}` }).ended;
-    expect([result.code, result.lines, faultsOf(result)]).toEqual([
-      0,
-      ['output'],
-      [expect.stringContaining('has a link')],
-    ]);
+    expect([result.code, result.lines, faultsOf(result)]).toEqual([0, [], [expect.stringContaining('has a link')]]);
     expect([readdirSync(result.path('private')), result.read('private/x.log')]).toEqual([['x.log'], 'secret\n']);
   });
 }
@@ -50,26 +47,25 @@ test("root's own links work, and one to /dev/stdout neither doubles a line nor i
 test('a file that cannot be made costs one warning, and is made once it can be', async () => {
   const worker = startLogging(
     {
-      a: ['while :; do echo tick; sleep 0.02; done', { stdout_logfile: 'missing/x.log' }],
+      a: ['while :; do echo tick; sleep 0.02; done', { stdout_logfile: 'x.log' }],
       b: ['echo b', { stdout_logfile: 'circle' }],
     },
-    { setup: 'ln -s circle circle' },
+    { setup: 'ln -s circle circle; mkdir x.log' },
   );
   await worker.logged('logfile.failed', 2);
-  await worker.printed('tick');
-  mkdirSync(worker.path('missing'));
-  await worker.until(() => worker.read('missing/x.log').startsWith('tick\n'));
+  rmdirSync(worker.path('x.log'));
+  await worker.until(() => worker.read('x.log').startsWith('tick\n'));
   expect(faultsOf(worker).sort()).toEqual([
     expect.stringMatching(/circle: .*ELOOP/),
-    expect.stringMatching(/cannot open the log file \/.*\/missing\/x\.log: .*ENOENT/),
+    expect.stringMatching(/cannot open the log file \/.*\/x\.log: .*EISDIR/),
   ]);
 });
 
 test('a full volume stops no program and tears no line, and is written to again once it has room', async () => {
-  const script = `seq 300000; ${awaitFile('go')}; echo again; exec sleep 1000`;
+  const script = `seq 300000; : >printed; ${awaitFile('go')}; echo again; exec sleep 1000`;
   const setup = 'mkdir small; mount -t tmpfs -o size=64k none small';
   const worker = startLogging({ a: [script, { stdout_logfile: 'small/x.log' }] }, { setup });
-  await worker.printed('300000\n');
+  await worker.until(() => worker.has('printed'));
   await worker.logged('logfile.failed');
   await (await worker.enter(['mount', '-o', 'remount,size=8m', worker.path('small')])).ended;
   worker.write('go');
@@ -108,4 +104,44 @@ test('a file that is slower than its program loses nothing', async () => {
   const worker = startLogging({ a: ['seq 1000000', { stdout_logfile: slow.path }] }, { setup: 'exec >/dev/null' });
   await worker.until(() => slow.take() && slow.text.length > 0);
   expect([(await slow.takeAll()) === sequence(1_000_000), (await worker.ended).warnings]).toEqual([true, []]);
+});
+
+test('FIFOs that nobody reads cost a file in their directory nothing', async () => {
+  const directory = scratch();
+  const fifos = [0, 1, 2, 3, 4];
+  const worker = startLogging(
+    {
+      loud: [
+        'head -c 3000000 /dev/zero; echo >>flooded',
+        {
+          stdout_logfile: `${directory}/f%(process_num)d`,
+          numprocs: fifos.length,
+          process_name: 'loud%(process_num)d',
+        },
+      ],
+      plain: [`${awaitFile('go')}; seq 1000; exec sleep 1000`, { stdout_logfile: join(directory, 'plain.log') }],
+    },
+    {
+      setup: fifos
+        .map((number) => `mkfifo ${directory}/f${number}; exec ${number + 5}<>${directory}/f${number}`)
+        .join('; '),
+    },
+  );
+  await worker.until(() => worker.read('flooded').length === fifos.length);
+  worker.write('go');
+  await worker.until(() => readOrEmpty(join(directory, 'plain.log')) === sequence(1000));
+  expect(faultsOf(worker)).toEqual(fifos.map(() => expect.stringMatching(/\/f\d is stalled/)));
+});
+
+test('a file that is slow holds up only its own program', async () => {
+  const slow = new Reader();
+  const worker = startLogging({
+    loud: ['exec yes', { stdout_logfile: slow.path }],
+    other: [`${awaitFile('go')}; seq 3000000; : >done`, { stdout_logfile: 'other.log' }],
+  });
+  await worker.until(() => slow.take(4096) && slow.text.length > 0);
+  worker.write('go');
+  await worker.until(() => slow.take(4096) && worker.has('done'));
+  // Taking turns with it, the other program would have printed no more than it has.
+  expect([slow.text.length < 10_000_000, faultsOf(worker)]).toEqual([true, []]);
 });

@@ -12,14 +12,36 @@ const STAY = 'exec sleep 1000';
 const ownStderr = ({ stderr }) => stderr.split('\n').filter((line) => line && !line.startsWith('{'));
 const contentsOf = (container, name) => generationsOf(container.dir, name).map((each) => container.read(each));
 
-test('named files get each stream, without the prefix, and so do stdout and stderr', async () => {
+test('named files get each stream, without the prefix, and stdout and stderr get nothing', async () => {
   const dir = logDirectory({ a: [BOTH, { stdout_logfile: 'out.log', stderr_logfile: 'err.log' }] });
   const result = await start('--prefix --config s.conf', [], { dir, setup: 'echo old >out.log' }).ended;
   expect([result.read('out.log'), result.read('err.log'), result.warnings]).toEqual(['old\nout\n', 'err\n', []]);
-  expect([result.lines, ownStderr(result)]).toEqual([
-    [expect.stringMatching(/\| out$/)],
-    [expect.stringMatching(/\| err$/)],
-  ]);
+  expect([result.lines, ownStderr(result)]).toEqual([[], []]);
+});
+
+test('a reader of stdout that has stalled holds up no program that has a file', async () => {
+  const programs = { loud: ['exec yes', {}], filed: [`seq 500000; ${STAY}`, { stdout_logfile: 'x.log' }] };
+  const worker = startLogging(programs, { setup: `exec >${new Reader().path}` });
+  await worker.until(() => worker.read('x.log').endsWith('500000\n'));
+  expect(worker.read('x.log') === sequence(500_000)).toBe(true);
+});
+
+test('an unfinished line is written, and only its own rest is joined to it', async () => {
+  const keys = { stdout_logfile: 'x.log', stdout_logfile_maxbytes: 2, stdout_logfile_backups: 5 };
+  const worker = startLogging({
+    a: [`printf one; ${awaitFile('a2')}; printf ' two'; ${awaitFile('a3')}; printf ' three\\nfour'; ${STAY}`, keys],
+    b: [`${awaitFile('b1')}; echo other; ${STAY}`, keys],
+  });
+  for (const [written, next] of [
+    ['one', 'a2'],
+    ['one two', 'a3'],
+    ['four', 'b1'],
+  ]) {
+    await worker.until(() => worker.read('x.log') === written);
+    worker.write(next);
+  }
+  await worker.until(() => worker.has('x.log.3') && worker.read('x.log.1') === 'other\n' && worker.has('x.log'));
+  expect(contentsOf(worker, 'x.log')).toEqual(['one two three\n', 'four\n', 'other\n', '']);
 });
 
 test('the files stay apart when stdout and stderr are one, and redirect_stderr joins them', async () => {
@@ -130,8 +152,8 @@ test('after a reload that names another file, lines go there and the old one is 
   await worker.until(() => worker.read('old.log'));
   worker.write('s.conf', worker.read('s.conf').replace('old.log', 'new.log'));
   expect((await worker.exec('reload')).code).toBe(0);
-  const pid = await worker.pid();
-  await worker.until(() => worker.read('new.log') && !execSync(`ls -l /proc/${pid}/fd; :`).includes('old.log'));
+  const descriptors = `ls -l /proc/${await worker.pid()}/task/*/fd; :`;
+  await worker.until(() => worker.read('new.log') && !execSync(descriptors).includes('old.log'));
   expect([worker.read('old.log'), worker.read('new.log')]).toEqual(['run 1\n', 'run 2\n']);
 });
 

@@ -104,6 +104,8 @@ function asSupervisordFile(directory, command, instances, maxBytes) {
     'exitcodes=0,12',
     'startsecs=0',
     'stdout_logfile=out.log',
+    // This also sends it to stdout, with which the files are compared.
+    'stdout_syslog=true',
     `stdout_logfile_maxbytes=${maxBytes}`,
     'stdout_logfile_backups=2000',
     'stderr_logfile=NONE',

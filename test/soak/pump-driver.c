@@ -1,6 +1,7 @@
 // Drives the pump as the supervisor does, but without Node, which cannot run under ThreadSanitizer. Threads stand in
 // for the runs, the hooks and the readers. `pump-driver lines` is a pool, and `pump-driver bytes` a single command.
 // A pool also writes and reads log files in the working directory, feeds the tap, and lets its channels linger.
+// Its runs' logs go through the volume's thread, as in a named state directory.
 #include "output/output.h"
 
 #include <stdio.h>
@@ -29,6 +30,9 @@ static atomic_size_t letters_written, letters_read, torn_lines;
 
 // What the locks are replaced with, to show that the sanitizer notices.
 int skip_lock(pthread_mutex_t *lock) { return (void)lock, 0; }
+
+// The sanitizer tells descriptors apart by their numbers alone.
+void use_own_descriptor_table(int kept, int also_kept) { (void)kept, (void)also_kept; }
 
 static void *write_lines(void *argument) {
   struct writer *writer = argument;
@@ -123,19 +127,22 @@ static bool end_run(struct instance *instance) {
   return true;
 }
 
+static struct log_answer answer_to(struct log_job job) {
+  job.ticket = 1;
+  if (log_file_ask(shared_file, job) < 0) abort();
+  struct log_job *done;
+  while (!(done = log_next_done())) usleep(100);
+  struct log_answer answer = done->answer;
+  free(done);
+  return answer;
+}
+
 // As a client's `tail` does, between the appends and rotations.
 static void read_end_of_shared_file(void) {
   char end[256] = {0};
-  int64_t answer[3];
-  int ends[2];
-  struct log_read *request = malloc(sizeof *request + strlen(shared_file->path) + 1);
-  if (pipe(ends) < 0) abort();
-  *request = (struct log_read){.from = -(int64_t)sizeof end, .most = sizeof end, .into = end, .answer_to = ends[1]};
-  strcpy(request->path, shared_file->path);
-  if (log_writer_read(request) < 0 || read(ends[0], answer, sizeof answer) != sizeof answer) abort();
-  if (answer[0] > 0) bytes_tailed += strnlen(end, answer[0]);
-  close(ends[0]);
-  close(ends[1]);
+  struct log_job job = {.request = LOG_READ, .from = -(int64_t)sizeof end, .into = {end, sizeof end}};
+  int64_t got = answer_to(job).got;
+  if (got > 0) bytes_tailed += strnlen(end, got);
 }
 
 static void ask_everything(struct instance *instance) {
@@ -148,17 +155,19 @@ static void ask_everything(struct instance *instance) {
   tap_take_all(count_tapped, NULL);
   close_ended_channels();
   log_next_fault();
-  if (rand() % 100 == 0) log_file_ask(shared_file, rand() % 2 ? LOG_REOPEN : LOG_CLOSE);
+  log_file_progress(shared_file);
+  if (rand() % 100 == 0) log_file_ask(shared_file, (struct log_job){.request = rand() % 2 ? LOG_REOPEN : LOG_CLOSE});
+  if (is_pool) volume_call(STATE_VOLUME, &(struct file_request){.call = FILE_TRUNCATE, .fd = -1}, 1000);
   if (is_pool && rand() % 100 == 0) read_end_of_shared_file();
   struct piece *line = rand() % 100 == 0 ? piece_new(NULL, 1) : NULL;
   if (!line) return;
   line->bytes[0] = '\n';
-  log_file_append(full_file, &line->shared, (struct bytes){line->bytes, 1});
+  log_file_append(full_file, (struct log_text){.block = &line->shared, .bytes = {line->bytes, 1}});
   piece_release(line);
 }
 
-static struct log_file *new_file(const char *path, int writer) {
-  struct log_file *file = log_file_with_id(log_file_new(path, strlen(path), writer, false));
+static struct log_file *new_file(char *path) {
+  struct log_file *file = log_file_with_id(log_file_new((struct bytes){path, strlen(path)}));
   file->max_bytes = FILE_SIZE;
   file->backups = BACKUPS;
   return file;
@@ -166,7 +175,7 @@ static struct log_file *new_file(const char *path, int writer) {
 
 // Each line must be one letter, repeated.
 static size_t letters_in_files(void) {
-  for (struct log_progress progress; progress = log_writer_await(0, 0), progress.done < progress.asked;) usleep(1000);
+  answer_to((struct log_job){.request = LOG_NOTHING});
   size_t letters = 0, room = 0;
   char name[32], *line = NULL;
   for (int number = 0; number <= BACKUPS; number++) {
@@ -185,8 +194,9 @@ int main(int count, char **arguments) {
   int report = dup(STDOUT_FILENO), wanted = is_pool ? INSTANCES : 1;
   pump_open(is_pool);
   linger_start();
-  shared_file = new_file("shared.log", 0);
-  full_file = new_file("/dev/full", 1);
+  if (log_writers_start() < 0 || (is_pool && volume_start(STATE_VOLUME) < 0)) abort();
+  shared_file = new_file("shared.log");
+  full_file = new_file("/dev/full");
   open_sink(STDOUT_FILENO);
   open_sink(STDERR_FILENO);
   for (int i = 0; i < wanted; i++) {

@@ -4,7 +4,8 @@ set -eu
 work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
 addon=src/native/addon
-sources="$(find $addon/output $addon/logfile -name '*.c' ! -name bindings.c) $addon/system/background.c"
+sources="$(find $addon/output $addon/logfile -name '*.c' ! -name bindings.c)"
+for name in background file_calls volume; do sources="$sources $addon/system/$name.c"; done
 
 # shellcheck disable=SC2086 # a list of paths with no spaces
 build() {

@@ -8,7 +8,9 @@ const SLEEPER = `[program:a]\ncommand=sh -c 'touch up; exec sleep 1000'\nstartse
 const conf = (text) => ({ 'supervisord.conf': HEAD + text });
 
 test('as PID 1 it has its name, takes RUNAGAIN_ variables, and answers the subcommands', async () => {
-  const files = conf(`[program:a]\ncommand=sh -c 'echo ready; exec sleep 1000'\nstartsecs=0\n`);
+  const files = conf(
+    `[program:a]\ncommand=sh -c 'echo ready; exec sleep 1000'\nstartsecs=0\nstdout_logfile=/dev/stdout\n`,
+  );
   const container = withOurs(files, 'exec supervisord -n', { RUNAGAIN_PREFIX: 'true' });
   await container.until(() => /^\W*a\W.*ready$/m.test(container.stdout));
   expect((await (await container.enter(['pidof', 'supervisord'])).ended).lines).toEqual(['1']);

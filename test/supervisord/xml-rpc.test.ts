@@ -4,7 +4,10 @@ import { printMoment, printUptime } from '../../src/supervisord/api/process-info
 import { Fault, type Value } from '../../src/supervisord/faults.ts';
 import { Malformed, readCall } from '../../src/supervisord/xml-rpc/read-call.ts';
 import { readResponse } from '../../src/supervisord/xml-rpc/read-response.ts';
-import { writeCall, writeFault, writeResponse } from '../../src/supervisord/xml-rpc/write.ts';
+import { textsOf, writeCall, writeResponse } from '../../src/supervisord/xml-rpc/write.ts';
+
+const responseTo = (answer: Parameters<typeof writeResponse>[0]): string =>
+  [...textsOf(writeResponse(answer))].join('');
 
 const callWith = (value: string) =>
   `<methodCall><methodName>m</methodName><params><param><value>${value}</value></param></params></methodCall>`;
@@ -25,7 +28,7 @@ test('any value comes back as it was written, markup and line ends included', ()
   }));
   fc.assert(
     fc.property(value, (each) => {
-      expect(readResponse(writeResponse(each))).toEqual(each);
+      expect(readResponse(responseTo(each))).toEqual(each);
       expect(readCall(writeCall('m', [each]))).toEqual({ method: 'm', values: [each] });
     }),
     { numRuns: 30 },
@@ -33,15 +36,15 @@ test('any value comes back as it was written, markup and line ends included', ()
 });
 
 test('a character that XML cannot hold is replaced, and a fault keeps its code and text', () => {
-  expect(readResponse(writeResponse('\x1b[31m\0'))).toBe('\ufffd[31m\ufffd');
-  expect(readResponse(writeFault(new Fault(10, 'BAD_NAME: <x>')))).toMatchObject({
+  expect(readResponse(responseTo('\x1b[31m\0'))).toBe('\ufffd[31m\ufffd');
+  expect(readResponse(responseTo(new Fault(10, 'BAD_NAME: <x>')))).toMatchObject({
     faultCode: 10,
     message: 'BAD_NAME: <x>',
   });
 });
 
 test('an answer that is cut short is an error, and never a shorter list', () => {
-  expect(() => readResponse(writeResponse([{ a: 1 }, { a: 2 }]).slice(0, -130))).toThrow(/cut short/);
+  expect(() => readResponse(responseTo([{ a: 1 }, { a: 2 }]).slice(0, -130))).toThrow(/cut short/);
 });
 
 test("other clients' spellings are read", () => {

@@ -10,9 +10,10 @@ static napi_value dispatch(napi_env env, napi_callback_info info) {
 }
 
 __attribute__((visibility("default"))) napi_value napi_register_module_v1(napi_env env, napi_value exports) {
-  const struct binding *tables[] = {environment_bindings, descriptor_bindings, lock_bindings,    socket_bindings,
-                                    signal_bindings,      process_bindings,    keeper_bindings,  inspect_bindings,
-                                    terminal_bindings,    memory_bindings,     logfile_bindings, output_bindings};
+  const struct binding *tables[] = {environment_bindings, descriptor_bindings, lock_bindings,   socket_bindings,
+                                    signal_bindings,      process_bindings,    keeper_bindings, inspect_bindings,
+                                    terminal_bindings,    memory_bindings,     volume_bindings, logfile_bindings,
+                                    output_bindings};
   for (size_t i = 0; i < COUNT(tables); i++) {
     for (const struct binding *binding = tables[i]; binding->name; binding++) {
       napi_value function;

@@ -2,11 +2,11 @@
 import { logFilesOf } from '../../config/plan/instance-command.ts';
 import { streamNamedBy } from '../../config/plan/supervisord/log-files.ts';
 import type { Stream } from '../../config/plan/supervisord/plan.ts';
+import type { LogPart } from '../../runtime/output-port.ts';
 import { causeOf } from '../../system/errors.ts';
 import { fault, type Value } from '../faults.ts';
 import type { StandIn } from '../stand-in.ts';
 import type { TrackedProcess } from '../tracked-process.ts';
-import { type Part, readPart } from './log-reader.ts';
 
 export const LARGEST_READ = 4 * 1024 * 1024;
 
@@ -35,15 +35,22 @@ export function ownLog({ supervisor }: StandIn): Log {
 }
 
 /** Null if there is no file that we may read. */
-async function partOf({ addon }: StandIn, { path }: Log, from: number, most: number): Promise<Part | null> {
+async function partOf(
+  { supervisor, answerBudget }: StandIn,
+  { path }: Log,
+  from: number,
+  most: number,
+): Promise<LogPart | null> {
+  if (path === null) return null;
+  const size = Math.max(0, Math.min(most, LARGEST_READ));
   try {
-    return path === null ? null : await readPart(addon, path, from, Math.max(0, Math.min(most, LARGEST_READ)));
+    return await answerBudget.afford(size, () => supervisor.output.logFiles().read(path, from, size));
   } catch (error) {
     throw fault('FAILED', causeOf(error));
   }
 }
 
-function textOf({ bytes }: Part, asked: number): string {
+function textOf({ bytes }: LogPart, asked: number): string {
   if (asked > LARGEST_READ) throw fault('BAD_ARGUMENTS', `${asked} bytes are too many. Read 4 MiB at most at a time`);
   return bytes.toString();
 }
@@ -66,10 +73,11 @@ export async function tailLog(standIn: StandIn, log: Log, offset: number, length
   return [offset >= size ? '' : textOf(part, Math.min(length, size)), size, size > offset + length];
 }
 
-function clear({ supervisor }: StandIn, logs: readonly Log[]): Promise<true> {
-  const files = supervisor.output.logFiles();
-  for (const { path } of logs) if (path !== null) files.clear(path);
-  return new Promise((resolve) => files.whenWritten(() => resolve(true)));
+async function clear({ supervisor }: StandIn, logs: readonly Log[]): Promise<true> {
+  const paths = logs.flatMap(({ path }) => path ?? []);
+  const cleared = await Promise.all(paths.map((path) => supervisor.output.logFiles().clear(path)));
+  if (cleared.includes(false)) throw fault('FAILED', "the log's volume does not answer");
+  return true;
 }
 
 export function clearLogs(standIn: StandIn, processes: readonly TrackedProcess[]): Promise<true> {

@@ -19,8 +19,9 @@ function timestamp(): string {
 
 export function openActivityLog(plan: SupervisordPlan, output: Supervisor['output']): Log {
   const { logFile, logLevel, nodaemon, silent } = plan;
-  const named = logFile && streamNamedBy(logFile.path);
-  const append = logFile && !named && logFile.path !== '/dev/null' ? output.logFiles().open(logFile) : null;
+  const file = logFile?.path === '/dev/null' ? null : logFile;
+  const named = file && (streamNamedBy(file.path) ?? output.logFiles().streamAt(file.path));
+  const append = file && !named ? output.logFiles().open(file) : null;
   const stream = named ?? (nodaemon && !silent ? 'stdout' : null);
   return (level, text) => {
     if ((!append && !stream) || FROM_GRAVEST.indexOf(level) > FROM_GRAVEST.indexOf(logLevel)) return;

@@ -1,5 +1,6 @@
 // What supervisord does beside answering its API: the pid file, its own log, signals and event listeners.
-import { logFilesOf } from '../../config/plan/instance-command.ts';
+import { conceal, logFilesOf } from '../../config/plan/instance-command.ts';
+import type { Program } from '../../config/plan/plan.ts';
 import type { Attachment, Extension, Supervisor } from '../../runtime/extension-port.ts';
 import type { Addon } from '../../system/addon.ts';
 import { causeOf } from '../../system/errors.ts';
@@ -23,6 +24,15 @@ export interface DaemonMeans {
   readonly launch: Launch;
   /** Does what the API's `supervisor.restart` does. */
   readonly restart: () => void;
+}
+
+/** As in supervisord, a client can follow an AUTO log before its program has run. */
+function createAutoLogs({ output }: Supervisor, program: Program): void {
+  for (let instance = 0; instance < program.instances; instance++) {
+    const { stdout, stderr } = logFilesOf(program, instance);
+    for (const target of program.redirectStderr ? [stdout] : [stdout, stderr])
+      if (target.kind === 'file' && target.isAuto) output.logFiles().create(target, (text) => conceal(program, text));
+  }
 }
 
 export function openDaemon(supervisor: Supervisor, { addon, launch, restart }: DaemonMeans): Daemon {
@@ -60,6 +70,8 @@ export function openDaemon(supervisor: Supervisor, { addon, launch, restart }: D
         const program = programs.find(({ name }) => name === change.process.program);
         logChange(log, change, (program?.settings.replacementMustLastMs ?? 0) / 1000);
       }
+      if (change.kind === 'group' && change.isAdded)
+        for (const program of programs) if (program.group === change.group) createAutoLogs(supervisor, program);
       if (change.kind === 'group' && programs.some(({ listener }) => listener)) loadListeners();
       listeners?.onChange(change);
     },

@@ -5,22 +5,25 @@ import { keepHeapSmall } from '../../system/heap.ts';
 const QUIET_MS = 1000;
 // A collection takes some milliseconds, so a health check pays for one only now and then.
 const REQUESTS_BETWEEN_TRIMS = 50;
+// V8 is in no hurry to free what large answers leave behind.
+const BYTES_BETWEEN_COLLECTIONS = 64 * 1024;
 
 type Collect = (options: object) => void;
 
-/** Call the result after each request. */
-export function heapTrimmer(): () => void {
+/** Call the result after each request, with the size of its answer. */
+export function heapTrimmer(): (answerSize: number) => void {
   keepHeapSmall('--no-sparkplug --no-baseline-batch-compilation --expose-gc');
   let requests = REQUESTS_BETWEEN_TRIMS;
   let timer: NodeJS.Timeout | undefined;
   let collect: Collect | undefined;
+  // Only a context made after the flag was set has the function.
+  const collector = (): Collect => (collect ??= runInNewContext('gc') as Collect);
   const trim = (): void => {
     [requests, timer] = [0, undefined];
-    // Only a context made after the flag was set has the function.
-    collect ??= runInNewContext('gc') as Collect;
-    collect({ type: 'major', execution: 'sync', flavor: 'last-resort' });
+    collector()({ type: 'major', execution: 'sync', flavor: 'last-resort' });
   };
-  return () => {
+  return (answerSize) => {
+    if (answerSize > BYTES_BETWEEN_COLLECTIONS) setImmediate(() => collector()({ type: 'major', execution: 'sync' }));
     if (++requests >= REQUESTS_BETWEEN_TRIMS) timer = timer?.refresh() ?? setTimeout(trim, QUIET_MS);
   };
 }

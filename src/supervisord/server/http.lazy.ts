@@ -1,34 +1,26 @@
 // Serves XML-RPC and the routes of `tail -f`. It is loaded when the first client connects.
+import { createServer, type IncomingMessage, type ServerResponse } from 'node:http';
+import { Socket } from 'node:net';
 import type { Credentials } from '../../config/plan/supervisord/plan.ts';
 import { causeOf } from '../../system/errors.ts';
-import { readPart } from '../api/log-reader.ts';
 import { logsOf, ownLog } from '../api/logs.ts';
 import { processNamed } from '../api/lookup.ts';
 import { answerCall } from '../api/methods.ts';
 import { Fault } from '../faults.ts';
-import { writeHead } from '../http-head.ts';
 import type { StandIn } from '../stand-in.ts';
 import { Malformed, readCall } from '../xml-rpc/read-call.ts';
-import { writeFault, writeResponse } from '../xml-rpc/write.ts';
-import { Client, type Connection } from './client.ts';
+import { writeResponse } from '../xml-rpc/write.ts';
 import { FIRST_BYTES, followLog } from './follow-log.ts';
 import { heapTrimmer } from './heap.ts';
 import { isLetIn } from './password.ts';
-import { type Rejection, type Request, RequestReader } from './request.ts';
+import { sendXml } from './send.ts';
 import { Stages } from './stages.ts';
 
-const REASONS = {
-  200: 'OK',
-  400: 'Bad Request',
-  401: 'Unauthorized',
-  404: 'Not Found',
-  411: 'Length Required',
-  413: 'Content Too Large',
-  431: 'Request Header Fields Too Large',
-  500: 'Internal Server Error',
-} as const;
-const LARGE_ANSWER = 256 * 1024;
+const LARGEST_HEAD = 8 * 1024;
+const LARGEST_BODY = 128 * 1024;
 
+/** A descriptor of the Unix socket's, or a connection to the TCP port. */
+export type Connection = number | Socket;
 export type TakeClient = (connection: Connection) => void;
 
 function logAt(standIn: StandIn, path: string): string | null {
@@ -43,70 +35,84 @@ function logAt(standIn: StandIn, path: string): string | null {
   }
 }
 
+function refuse(response: ServerResponse, status: number, why: string): void {
+  const challenge = status === 401 && { 'WWW-Authenticate': 'Basic realm="default"' };
+  const body = `${why}\n`;
+  const headers = { 'Content-Type': 'text/plain; charset=utf-8', 'Content-Length': Buffer.byteLength(body) };
+  response.writeHead(status, { ...headers, ...challenge }).end(body);
+}
+
+/** Never settles if the client goes before it has sent it all. */
+function bodyOf(request: IncomingMessage): Promise<string> {
+  let body = '';
+  request.setEncoding('utf8').on('data', (text: string) => (body += text));
+  return new Promise((resolve) => request.on('end', () => resolve(body)));
+}
+
 export function serve(standIn: StandIn, credentials: Credentials): TakeClient {
-  const { addon, supervisor } = standIn;
+  const { supervisor } = standIn;
   const stages = new Stages(supervisor.isShortOfDescriptors);
   const afterRequest = heapTrimmer();
 
-  function send(client: Client, status: keyof typeof REASONS, text: string): void {
-    const body = status === 200 ? text : `${text}\n`;
-    const head = writeHead(`HTTP/1.1 ${status} ${REASONS[status]}`, {
-      'Content-Type': status === 200 ? 'text/xml' : 'text/plain; charset=utf-8',
-      'Content-Length': Buffer.byteLength(body),
-      // Python's client connects anew when it is told this, but fails on a connection that has timed out.
-      Connection: 'close',
-      ...(status === 401 && { 'WWW-Authenticate': 'Basic realm="default"' }),
-    });
-    client.end(head + body);
-    stages.enter(client, status !== 200 ? 'sending' : body.length > LARGE_ANSWER ? 'receivingMuch' : 'receiving');
-  }
-
-  async function call(client: Client, body: string): Promise<void> {
+  async function call(client: Socket, body: string, response: ServerResponse): Promise<void> {
     const { method, values } = readCall(body);
     stages.enter(client, 'waiting');
-    const answer = await answerCall(standIn, method, values);
-    send(client, 200, answer instanceof Fault ? writeFault(answer) : writeResponse(answer));
+    const answer = writeResponse(await answerCall(standIn, method, values));
+    stages.enter(client, 'receiving');
+    await sendXml(response, answer, standIn.answerBudget);
   }
 
-  async function follow(client: Client, route: string): Promise<void> {
+  async function follow(client: Socket, route: string, response: ServerResponse): Promise<void> {
     const path = logAt(standIn, route);
+    const files = supervisor.output.logFiles();
     stages.enter(client, 'waiting');
-    const first = path === null ? null : await readPart(addon, path, -FIRST_BYTES, FIRST_BYTES);
-    if (path === null || !first) return send(client, 404, 'there is no such process, or it has no log file');
+    const first = path === null ? null : await files.read(path, -FIRST_BYTES, FIRST_BYTES);
+    if (path === null || !first) return refuse(response, 404, 'there is no such process, or it has no log file');
     stages.enter(client, 'following');
-    const socket = client.asSocket();
-    if (socket) await followLog(path, first, readPart.bind(null, addon), socket);
+    await followLog(path, first, files, response);
   }
 
-  async function respond(client: Client, request: Request | Rejection): Promise<void> {
-    if ('why' in request) return send(client, request.status, request.why);
-    const { method, path, authorization, body } = request;
-    if (!isLetIn(credentials, authorization)) return send(client, 401, 'the username or password is missing or wrong');
+  async function respond(request: IncomingMessage, response: ServerResponse): Promise<void> {
+    const { method, url = '', headers, socket } = request;
+    // Python's client connects anew when it is told this, but fails on a connection that has timed out.
+    response.setHeader('Connection', 'close');
+    if (headers['transfer-encoding']) return refuse(response, 411, 'send the body whole, with a Content-Length');
+    if (Number(headers['content-length']) > LARGEST_BODY)
+      return refuse(response, 413, 'the request is larger than 128 KiB');
+    const body = await bodyOf(request);
+    if (!isLetIn(credentials, headers.authorization))
+      return refuse(response, 401, 'the username or password is missing or wrong');
+    const path = Buffer.from(url.replace(/\?.*/s, ''), 'latin1').toString();
     if (path.startsWith('/RPC2'))
-      return method === 'POST' ? call(client, body) : send(client, 400, 'XML-RPC needs POST');
+      return method === 'POST' ? call(socket, body, response) : refuse(response, 400, 'XML-RPC needs POST');
     if (/^\/(main)?logtail/.test(path))
-      return method === 'GET' ? follow(client, path) : send(client, 400, 'a log needs GET');
-    return send(client, 404, "runagain does not keep supervisord's web page. XML-RPC is at /RPC2");
+      return method === 'GET' ? follow(socket, path, response) : refuse(response, 400, 'a log needs GET');
+    return refuse(response, 404, "runagain does not keep supervisord's web page. XML-RPC is at /RPC2");
   }
 
-  function onError(client: Client, error: unknown): void {
-    if (error instanceof Malformed) return send(client, 400, error.message);
+  function onError(response: ServerResponse, error: unknown): void {
+    if (error instanceof Malformed) return refuse(response, 400, error.message);
     supervisor.warn('api.failed', `cannot answer a supervisord client: ${causeOf(error)}`);
-    send(client, 500, causeOf(error));
+    if (response.headersSent) response.destroy();
+    else refuse(response, 500, causeOf(error));
   }
+
+  const served = new WeakSet<Socket>();
+  const server = createServer({ maxHeaderSize: LARGEST_HEAD, requireHostHeader: false }, (request, response) => {
+    // Each connection has one request.
+    if (served.has(request.socket)) return void request.socket.pause();
+    served.add(request.socket);
+    respond(request, response)
+      .catch((error: unknown) => onError(response, error))
+      .finally(() => afterRequest(request.socket.bytesWritten));
+  });
+  // `nc` and `socat` close their sending side after the request, and still wait for the answer.
+  Object.assign(server, { httpAllowHalfOpen: true });
 
   return (connection) => {
-    let reader: RequestReader | null = new RequestReader();
-    const client: Client = new Client(addon, connection, {
-      onClose: () => stages.leave(client),
-      onData(piece): void {
-        const request = reader?.add(piece);
-        if (!request) return;
-        // Each connection has one request.
-        reader = null;
-        respond(client, request).then(afterRequest, (error: unknown) => onError(client, error));
-      },
-    });
+    const client = typeof connection === 'number' ? new Socket({ fd: connection, allowHalfOpen: true }) : connection;
+    client.on('close', () => stages.leave(client));
+    server.emit('connection', client);
     stages.enter(client, 'sending');
   };
 }

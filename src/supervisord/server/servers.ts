@@ -7,7 +7,6 @@ import type { Warn } from '../../runtime/ports.ts';
 import type { Addon } from '../../system/addon.ts';
 import { causeOf, codeOf } from '../../system/errors.ts';
 import type { StandIn } from '../stand-in.ts';
-import type { Connection } from './client.ts';
 import type * as Http from './http.lazy.ts';
 import { listenOnPath } from './unix-socket.ts';
 
@@ -21,7 +20,7 @@ interface Host {
 /** Loading waits until the listener's turn is over, or the listener would take its time for that of a flood. */
 function takerFor({ standIn, warn }: Host, credentials: Credentials): Http.TakeClient {
   let take: Http.TakeClient | undefined;
-  const load = async (client: Connection): Promise<void> => {
+  const load = async (client: Http.Connection): Promise<void> => {
     const served = await standIn;
     try {
       take ??= (require('./http.lazy.ts') as typeof Http).serve(served, credentials);
@@ -48,7 +47,7 @@ async function addressOf({ host }: InetServer): Promise<string> {
 async function listenOnPort(host: Host, inet: InetServer): Promise<void> {
   const address = await addressOf(inet);
   const take = takerFor(host, inet);
-  const server = (require('node:net') as typeof Net).createServer((socket) =>
+  const server = (require('node:net') as typeof Net).createServer({ allowHalfOpen: true }, (socket) =>
     take(socket.on('error', () => socket.destroy())),
   );
   return new Promise((resolve, reject) => {

@@ -44,17 +44,6 @@ export interface OutputBindings {
   nextChannelWithNews(): number;
   /** Whether all that was read has been written. From the first call on, it is news when a sink falls idle. */
   awaitIdle(): Flag;
-  /** Returns the file's id. native/addon/logfile/logfile.h numbers the writers, the requests and the steps. */
-  addLogFile(path: Buffer, writer: number, isPrivate: number): number;
-  setLogRules(id: number, maxBytes: number, backups: number): void;
-  askLogFile(id: number, request: number): void;
-  appendToLogFile(id: number, lines: Buffer): void;
-  /** The id is -1 if there is none. */
-  nextLogFault(): [id: number, step: number, error: number];
-  /** Makes it news when the writer has done `count` jobs in all. */
-  awaitLogWriter(writer: number, count: number): [asked: number, done: number];
-  /** Has a writer fill `into`, and then put a `struct answer` in the pipe. Keep both until that has come. */
-  readLogFile(path: Buffer, from: number, into: Buffer, answerTo: number): number;
   /** Ends the process without Node's reset of the standard streams, which aborts on a terminal that has hung up. */
   exit(code: number): never;
 }

@@ -1,11 +1,12 @@
-// Appends whole lines to a log file, and rotates it: x.log becomes x.log.1, x.log.1 becomes x.log.2, and so on.
+// Appends to a log file, and rotates it: x.log becomes x.log.1, x.log.1 becomes x.log.2, and so on.
 #include "logfile.h"
 
 #include <limits.h>
+#include <poll.h>
 #include <stdio.h>
 #include <sys/syscall.h>
 
-enum { RETRY_MS = 1000 };
+enum { RETRY_MS = 1000, LARGEST_PIPE_WRITE = 16 * 1024 };
 
 static void close_file(struct log_file *file) {
   if (file->fd >= 0) close(file->fd);
@@ -18,12 +19,15 @@ static void reopen(struct log_file *file) {
   int fd = log_path_open_to_append(file->path, file->is_private, &file->is_regular);
   close_file(file);
   file->fd = fd;
-  if (fd >= 0 || fd == LOG_IS_OUR_STREAM) return;
+  if (fd >= 0) return;
   file->retry_open_at = now_ms() + RETRY_MS;
   log_file_fail(file, LOG_OPENING, -fd);
 }
 
-static int empty(struct log_file *file) { return ftruncate(file->fd, 0) < 0 ? errno : 0; }
+static int empty(struct log_file *file) {
+  file->unfinished_by = NULL;
+  return ftruncate(file->fd, 0) < 0 ? errno : 0;
+}
 
 // A private file is made anew, since another user may have put one at its path. Any other keeps its owner and mode.
 static void clear(struct log_file *file) {
@@ -61,8 +65,12 @@ static bool write_lines(struct log_file *file, const char *bytes, size_t size, o
   size_t total = 0;
   while (total < size) {
     errno = ENOSPC;
-    ssize_t done = write(file->fd, bytes + total, size - total);
+    // Small writes let the progress of a slow reader show.
+    size_t step = file->is_regular || size - total < LARGEST_PIPE_WRITE ? size - total : LARGEST_PIPE_WRITE;
+    ssize_t done = write(file->fd, bytes + total, step);
+    if (done < 0 && errno == EAGAIN && poll(&(struct pollfd){.fd = file->fd, .events = POLLOUT}, 1, -1) > 0) continue;
     if (done <= 0) break;
+    log_file_note_progress(file);
     total += done;
   }
   if (total == size) return true;
@@ -74,33 +82,51 @@ static bool write_lines(struct log_file *file, const char *bytes, size_t size, o
 }
 
 // As under supervisord, a file is rotated once it has reached its size. Here that is at the end of a line.
-static void append(struct log_file *file, const char *bytes, size_t size) {
-  if (file->fd < 0 && file->fd != LOG_IS_OUR_STREAM && now_ms() >= file->retry_open_at) reopen(file);
+// False if the bytes did not all fit.
+static bool append(struct log_file *file, const char *bytes, size_t size) {
+  bool is_written = true;
   while (size > 0 && file->fd >= 0) {
     off_t end = file->is_regular ? lseek(file->fd, 0, SEEK_END) : 0;  // others may append or truncate too
     int64_t limit = file->retry_rotation_at ? file->retry_rotation_at : file->max_bytes;
-    size_t room = limit > end ? limit - end : 1, step = size;
-    bool fills = file->is_regular && limit > 0 && size >= room;
-    const char *newline = fills ? memchr(bytes + room - 1, '\n', size - room + 1) : NULL;
-    if (newline) step = newline + 1 - bytes;
-    if (!write_lines(file, bytes, step, end) && end < limit) return;
-    int error = fills ? rotate(file) : 0;
+    size_t left = limit > end ? limit - end : 1;
+    bool fills = file->is_regular && limit > 0 && size >= left;
+    const char *newline = fills ? memchr(bytes + left - 1, '\n', size - left + 1) : NULL;
+    size_t step = newline ? (size_t)(newline + 1 - bytes) : size;
+    is_written = write_lines(file, bytes, step, end);
+    if (!is_written && end < limit) break;
+    int error = newline ? rotate(file) : 0;
     if (error) log_file_fail(file, LOG_ROTATING, error);
     if (error) file->retry_rotation_at = end + step + file->max_bytes;
     bytes += step;
     size -= step;
   }
+  return is_written && size == 0;
 }
 
-void log_file_carry_out(struct log_file *file, enum log_request request, struct bytes lines) {
-  switch (request) {
+// Nothing is joined to an unfinished line but its own rest.
+static void append_text(struct log_file *file, const struct log_text *text) {
+  if (file->fd < 0 && now_ms() >= file->retry_open_at) reopen(file);
+  bool is_rest = text->continues && text->author == file->unfinished_by;
+  if (file->unfinished_by && !is_rest && !append(file, "\n", 1)) return;
+  if (!is_rest) file->unfinished_by = NULL;
+  if (append(file, text->bytes.start, text->bytes.size))
+    file->unfinished_by = text->bytes.start[text->bytes.size - 1] == '\n' ? NULL : text->author;
+}
+
+void log_file_carry_out(struct log_file *file, struct log_job *job) {
+  switch (job->request) {
     case LOG_APPEND:
-      return append(file, lines.start, lines.size);
+      return append_text(file, &job->text);
     case LOG_REOPEN:
       return reopen(file);
     case LOG_CLEAR:
       return clear(file);
     case LOG_CLOSE:
       return close_file(file);
+    case LOG_READ:
+    case LOG_READ_BACKUP:
+      job->answer = log_file_read(file, job);
+    case LOG_NOTHING:
+      return;
   }
 }

@@ -89,19 +89,25 @@ static int vet(int fd, struct place *place, bool is_private) {
   return is_private && place->about.st_uid != geteuid() ? -EEXIST : 0;
 }
 
-static bool is_our_stream(const struct place *place) {
+// Our stdout or stderr, if that is where the path leads; otherwise -1.
+static int our_stream_at(const struct place *place) {
   struct stat ours;
   for (int fd = STDOUT_FILENO; fd <= STDERR_FILENO && place->exists; fd++)
     if (!stat_at(fd, "", &ours, 0) && ours.st_dev == place->about.st_dev && ours.st_ino == place->about.st_ino)
-      return true;
-  return false;
+      return fd;
+  return -1;
 }
 
 // It does not block on a FIFO that has no reader.
 static int open_vetted(const char *path, int flags, bool is_private, bool *is_regular) {
   struct place place;
   int error = find(AT_FDCWD, path, &place, &(int){0});
-  if (!error && flags != O_RDONLY && is_our_stream(&place)) error = LOG_IS_OUR_STREAM;
+  int stream = error || flags == O_RDONLY ? -1 : our_stream_at(&place);
+  if (stream >= 0) {
+    close(place.directory);
+    *is_regular = false;
+    return or_errno(fcntl(stream, F_DUPFD_CLOEXEC, STDERR_FILENO + 1));
+  }
   int fd = error ? error : open_place(&place, flags | O_NONBLOCK, is_private ? 0600 : 0666);
   error = fd < 0 ? fd : vet(fd, &place, is_private);
   if (place.directory >= 0) close(place.directory);
@@ -112,7 +118,7 @@ static int open_vetted(const char *path, int flags, bool is_private, bool *is_re
   return fd;
 }
 
-// A path that leads to our own stdout or stderr is not opened, since the lines reach those anyway.
+// A path that leads to our own stdout or stderr gives that very stream, which is never rotated or emptied.
 int log_path_open_to_append(const char *path, bool is_private, bool *is_regular) {
   return open_vetted(path, O_WRONLY | O_APPEND | O_CREAT, is_private, is_regular);
 }

@@ -84,11 +84,16 @@ int channel_open(const int destinations[STREAMS], const char *prefix, size_t pre
   return error ? error : channel->id;
 }
 
+static void set_file(struct source *source, struct log_file *file) {
+  if (source->file) source->file->authors--;
+  if ((source->file = file)) file->authors++;
+}
+
 // Has the lines of stdout and of stderr copied to files, either of which may be NULL, and to the tap.
 void channel_copy_lines(struct channel *channel, struct log_file *out, struct log_file *err, bool tapped) {
   pthread_mutex_lock(&channel->lock);
-  channel->sources[STDOUT_STREAM].file = out;
-  channel->sources[STDERR_STREAM].file = err;
+  set_file(&channel->sources[STDOUT_STREAM], out);
+  set_file(&channel->sources[STDERR_STREAM], err);
   channel->tapped = tapped;
   pthread_mutex_unlock(&channel->lock);
 }

@@ -5,17 +5,21 @@
 #include <sys/epoll.h>
 #include <sys/eventfd.h>
 
-enum { HIGH_WATER = HOOK_QUEUE_SIZE / 2, PATIENCE_MS = 250 };
+enum { HIGH_WATER = HOOK_QUEUE_SIZE / 2, TICK_MS = 50, PATIENCE_TICKS = 5 };
 
 static int ready = -1;  // an epoll set of the hooks' sources
 
 static size_t queued(void) { return sink_of(TO_STDERR)->queued[BY_HOOK]; }
 
 // A hook can outrun even a healthy reader, which must lose nothing. False if the reader did not catch up in a moment.
+// It counts short waits and not the clock, so that a container that was frozen does not blame the reader.
 static bool await_reader(void) {
   int queue_short = pump.hook_queue_short;
   eventfd_read(queue_short, &(eventfd_t){0});
-  return queued() <= HIGH_WATER || poll(&(struct pollfd){.fd = queue_short, .events = POLLIN}, 1, PATIENCE_MS) != 0;
+  if (queued() <= HIGH_WATER) return true;
+  for (int tick = 0; tick < PATIENCE_TICKS; tick++)
+    if (poll(&(struct pollfd){.fd = queue_short, .events = POLLIN}, 1, TICK_MS) != 0) return true;
+  return false;
 }
 
 static void *serve(void *unused) {
@@ -42,7 +46,7 @@ int hook_output_start(void) {
   if (started) return ready;
   if (ready < 0 && (ready = epoll_create1(EPOLL_CLOEXEC)) < 0) return -errno;
   if (pump.hook_queue_short < 0 && (pump.hook_queue_short = eventfd(0, EFD_NONBLOCK | EFD_CLOEXEC)) < 0) return -errno;
-  int error = pthread_create(&(pthread_t){0}, NULL, serve, NULL);
+  int error = start_thread(serve, NULL);
   started = !error;
-  return error ? -error : ready;
+  return error ? error : ready;
 }

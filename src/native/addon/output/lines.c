@@ -62,11 +62,34 @@ static struct piece *complete_lines(struct source *source, struct piece *piece, 
   return lines;
 }
 
+// Gives the log file what it lacks of a piece that starts with the source's oldest unfinished line.
+static void file_rest(struct source *source, struct piece *piece) {
+  struct bytes rest = {piece->bytes + source->filed, piece->size - source->filed};
+  log_file_append(source->file, (struct log_text){&piece->shared, rest, source, source->filed > 0});
+}
+
+// For a prompt or a progress bar, whose newline may be long in coming. A line that is about to be cut waits for that.
+void lines_file_unfinished(struct source *source) {
+  size_t size = source->unfinished->size;
+  struct piece *copy = size < LONGEST_LINE - LONGEST_CHARACTER ? piece_new(source, size - source->filed) : NULL;
+  if (!copy) return;
+  struct bytes rest = {memcpy(copy->bytes, source->unfinished->bytes + source->filed, copy->size), copy->size};
+  log_file_append(source->file, (struct log_text){&copy->shared, rest, source, source->filed > 0});
+  piece_release(copy);
+  source->filed = size;
+}
+
 // Takes over `piece`, which may be NULL. Returns the lines that it completes, or NULL, and keeps the rest for later.
 // The log file and the tap get them here, so that neither waits for a sink's reader.
 struct piece *lines_complete(struct source *source, struct piece *piece, bool ends_run) {
+  bool was_unfinished = source->unfinished;
   struct piece *lines = complete_lines(source, piece, ends_run);
-  if (lines && source->file) log_file_append(source->file, &lines->shared, (struct bytes){lines->bytes, lines->size});
+  if (lines && source->file) file_rest(source, lines);
+  if (lines) source->filed = 0;
+  if (source->file && source->unfinished) {
+    if (lines || !was_unfinished) source->unfinished_at = now_ms();
+    sink_review_later(source);
+  }
   if (lines && source->channel->tapped && source->stream != HOOK_STREAM) tap_add(lines);
   return lines;
 }

@@ -7,7 +7,7 @@
 // An epoll set that tells only of hang-ups. The supervisor watches it, so a stalled sink keeps no dead pipe open.
 static int hang_ups = -1;
 
-static bool has_no_writer(struct source *source) {
+bool linger_has_no_writer(struct source *source) {
   struct pollfd pipe = {.fd = source->read_end};
   return source->write_end < 0 && poll(&pipe, 1, 0) > 0;
 }
@@ -35,12 +35,12 @@ int linger_begin(struct channel *channel) {
 
 // epoll tells of a hang-up without end, which would keep the source's thread spinning. Needs the channel's lock.
 void linger_unwatch_if_ended(struct source *source) {
-  if (source->sink && has_no_writer(source) && pipe_unread(source->read_end) == 0) source_forget(source);
+  if (source->sink && linger_has_no_writer(source) && pipe_unread(source->read_end) == 0) source_forget(source);
 }
 
 bool linger_has_ended(struct channel *channel) {
   for (struct source *source = channel->sources; source < channel->sources + STREAMS; source++)
-    if (source->sink && !has_no_writer(source)) return false;
+    if (source->sink && !linger_has_no_writer(source)) return false;
   return true;
 }
 

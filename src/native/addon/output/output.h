@@ -23,6 +23,7 @@ enum {
 
 enum stream { STDOUT_STREAM, STDERR_STREAM, HOOK_STREAM, STREAMS };
 enum destination { NO_PIPE, TO_STDOUT, TO_STDERR, TO_NOWHERE };
+enum { SINKS = 3 };
 enum author { BY_RUN, BY_HOOK, BY_SUPERVISOR, AUTHORS };
 
 // A run's log file: a ring, whose format docs/contributing/state-format.md describes.
@@ -50,6 +51,9 @@ struct sink {
   char *buffer;
   pthread_mutex_t queue_lock;
   struct piece *first, *last;
+  struct source *waiting;  // see waits.c; the queue's lock guards it too
+  int64_t review_at;       // 0 while none waits; the sink's thread owns this and the next
+  bool hears_of_space;
   atomic_uint_fast64_t pieces_queued, pieces_written;
   atomic_size_t queued[AUTHORS];  // bytes
   atomic_bool busy;               // its thread holds bytes that came from no queue, and are not written yet
@@ -72,8 +76,12 @@ struct source {
   int stage[2];  // a pipe that only we use
   char *tail;
   size_t tail_size;
-  struct piece *unfinished;       // the start of a line
-  struct log_file *_Atomic file;  // or NULL
+  struct piece *unfinished;  // the start of a line
+  int64_t unfinished_at;
+  size_t filed;            // how much of that start the log file has been given
+  struct log_file *file;   // or NULL
+  bool is_waiting[SINKS];  // this and the next are guarded by each sink's queue lock
+  struct source *next_waiting[SINKS];
   atomic_uint_fast64_t bytes_read, written;
   atomic_size_t queued;
   atomic_size_t plug;  // how much filler keeps the pipe full
@@ -97,7 +105,7 @@ struct channel {
 };
 
 struct pump {
-  struct sink sinks[3];
+  struct sink sinks[SINKS];
   bool whole_lines;
   atomic_int hook_queue_short;  // an eventfd, raised while little of the hooks' output is queued
   atomic_bool report_idle, dropped_hook_output;
@@ -130,6 +138,7 @@ bool sink_is_overfull(struct sink *sink);
 void sink_write(struct sink *sink, struct source *source, const char *bytes, size_t size);
 void sink_await_room(struct sink *sink);
 double sink_progress(struct sink *sink);
+void sink_review_later(struct source *source);
 
 // tap.c
 typedef void tap_handler(void *context, const struct piece *lines);
@@ -138,6 +147,7 @@ void tap_take_all(tap_handler *handler, void *context);
 
 // lines.c
 struct piece *lines_complete(struct source *source, struct piece *piece, bool ends_run);
+void lines_file_unfinished(struct source *source);
 void lines_write_prefixed(struct sink *sink, struct piece *piece);
 
 // queue.c
@@ -171,12 +181,17 @@ bool bulk_pass_on(struct source *source);
 // linger.c
 int linger_start(void);
 int linger_begin(struct channel *channel);
+bool linger_has_no_writer(struct source *source);
 void linger_unwatch_if_ended(struct source *source);
 int linger_next_hang_up(void);
 bool linger_has_ended(struct channel *channel);
 
 // hook_output.c
 int hook_output_start(void);
+
+// waits.c. Only the sink's thread calls these, and the first needs the channel's lock.
+bool waits_for_file(struct source *source);
+int waits_review(struct sink *sink, bool has_space);
 
 // pace.c
 struct pace {

@@ -13,7 +13,7 @@ static bool has_turn(struct sink *sink, struct source *source) {
 static void copy_lines(struct sink *sink, struct source *source) {
   struct piece *piece = NULL;
   pthread_mutex_lock(&source->channel->lock);
-  if (has_turn(sink, source)) {
+  if (has_turn(sink, source) && !waits_for_file(source)) {
     sink->busy = true;
     source_log_older_output(source);
     bulk_enlarge_pipe_for_file(source);
@@ -65,15 +65,19 @@ static void copy(struct sink *sink, struct source *source) {
 static void *serve(void *argument) {
   struct sink *sink = argument;
   struct pace pace = {.sink = sink};
-  for (;;) {
+  for (bool has_space = false;;) {
+    int timeout = pump.whole_lines ? waits_review(sink, has_space) : -1;
+    has_space = false;
     bool has_more = queue_write_some(sink);
     if (pump.report_idle && !has_more) news_raise();
     // epoll puts a source that is still readable behind the others, so each gets its turn.
     struct epoll_event events[16];
-    int count = epoll_wait(sink->ready, events, COUNT(events), has_more || pace.chatty ? 0 : -1);
+    int count = epoll_wait(sink->ready, events, COUNT(events), has_more || pace.chatty ? 0 : timeout);
     struct source *latest = NULL;
     for (int i = 0; i < count; i++) {
-      if (events[i].data.ptr)
+      if (events[i].data.ptr == sink)
+        has_space = true;
+      else if (events[i].data.ptr)
         copy(sink, latest = events[i].data.ptr);
       else
         eventfd_read(sink->wake, &(eventfd_t){0});
@@ -100,7 +104,7 @@ int pump_start(enum destination destination, bool is_pipe, bool is_file) {
   if ((sink->wake = eventfd(0, EFD_NONBLOCK | EFD_CLOEXEC)) < 0) return -errno;
   if (epoll_ctl(sink->ready, EPOLL_CTL_ADD, sink->wake, &(struct epoll_event){.events = EPOLLIN}) < 0) return -errno;
   if (!(sink->buffer = malloc(BUFFER_SIZE))) return -ENOMEM;
-  return -pthread_create(&(pthread_t){0}, NULL, serve, sink);
+  return start_thread(serve, sink);
 }
 
 bool pump_is_idle(void) {

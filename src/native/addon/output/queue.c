@@ -15,8 +15,6 @@ void piece_write(struct sink *sink, struct piece *piece) {
     lines_write_prefixed(sink, piece);
   else
     sink_write(sink, source, piece->bytes, piece->size);
-  struct log_file *file = source ? source->file : NULL;
-  if (file) log_file_await_room(file);
   if (source && (source->queued -= piece->size) == 0 && source->channel->report_drained)
     news_raise_for(source->channel);
   piece_release(piece);

@@ -3,6 +3,7 @@
 
 #include <limits.h>
 #include <poll.h>
+#include <sys/eventfd.h>
 #include <sys/ioctl.h>
 
 struct pump pump = {.hook_queue_short = -1};
@@ -49,4 +50,19 @@ double sink_progress(struct sink *sink) {
   int unread = 0;
   if (sink->buffer && !sink->is_file) ioctl(sink->fd, sink->is_pipe ? FIONREAD : TIOCOUTQ, &unread);
   return (double)sink->written - unread;
+}
+
+// Puts a source on its sink's list for waits.c. Needs the channel's lock.
+void sink_review_later(struct source *source) {
+  struct sink *sink = source->sink;
+  size_t index = sink - pump.sinks;
+  pthread_mutex_lock(&sink->queue_lock);
+  bool is_first = !sink->waiting;
+  if (!source->is_waiting[index]) {
+    source->is_waiting[index] = true;
+    source->next_waiting[index] = sink->waiting;
+    sink->waiting = source;
+  }
+  pthread_mutex_unlock(&sink->queue_lock);
+  if (is_first) eventfd_write(sink->wake, 1);
 }

@@ -59,7 +59,7 @@ void source_close(struct source *source) {
   source->sink = NULL;
   source->tail = NULL;
   source->unfinished = NULL;
-  source->tail_size = source->barrier = source->ticket = source->bytes_read = source->plug = 0;
+  source->tail_size = source->barrier = source->ticket = source->bytes_read = source->plug = source->filed = 0;
   source->chatty = source->bulk = source->enlarged = source->has_stage = false;
 }
 
@@ -156,6 +156,7 @@ struct source *source_with_oldest_output(struct channel *channel) {
 void source_log_older_output(struct source *source) {
   struct source *oldest = source_with_oldest_output(source->channel);
   if (oldest == source || !(oldest->ticket || oldest->chatty) || oldest->queued > BULK_SIZE) return;
+  if (oldest->file && log_file_is_behind(oldest->file)) return;
   struct piece *piece = source_take(oldest);
   if (piece) source_log(oldest, piece->bytes, piece->size);
   source_queue(oldest, piece, false);

@@ -1,6 +1,7 @@
-// What the addon's own threads need: a way to get the supervisor's attention, and a clock.
+// What the addon's own threads need: a start, a way to get the supervisor's attention, and a clock.
 #include "system.h"
 
+#include <pthread.h>
 #include <sys/eventfd.h>
 #include <time.h>
 
@@ -12,6 +13,8 @@ int news_open(void) {
   return news < 0 ? -errno : news;
 }
 
+int news_descriptor(void) { return news; }
+
 void news_raise(void) { eventfd_write(news, 1); }
 
 void news_clear(void) { eventfd_read(news, &(eventfd_t){0}); }
@@ -20,4 +23,12 @@ int64_t now_ms(void) {
   struct timespec now;
   clock_gettime(CLOCK_MONOTONIC_COARSE, &now);
   return now.tv_sec * 1000 + now.tv_nsec / 1000000;
+}
+
+// Returns 0 or a negative errno. Nobody waits for the thread's end.
+int start_thread(void *(*function)(void *), void *argument) {
+  pthread_t thread;
+  int error = pthread_create(&thread, NULL, function, argument);
+  if (!error) pthread_detach(thread);
+  return -error;
 }

@@ -32,7 +32,8 @@ struct binding {
 
 // Each ends with an empty entry.
 extern const struct binding descriptor_bindings[], environment_bindings[], inspect_bindings[], keeper_bindings[],
-    lock_bindings[], memory_bindings[], process_bindings[], signal_bindings[], socket_bindings[], terminal_bindings[];
+    lock_bindings[], memory_bindings[], process_bindings[], signal_bindings[], socket_bindings[], terminal_bindings[],
+    volume_bindings[];
 
 // values.c
 double number_argument(struct call *call, int index);
@@ -47,7 +48,49 @@ napi_value number_or_errno(struct call *call, double value);
 int news_open(void);
 void news_raise(void);
 void news_clear(void);
+int news_descriptor(void);
 int64_t now_ms(void);
+int start_thread(void *(*function)(void *), void *argument);
+
+// descriptor_table.c
+void use_own_descriptor_table(int kept, int also_kept);
+
+// file_calls.c. src/system/volume.ts has the same list.
+enum file_call {
+  FILE_OPEN,
+  FILE_CLOSE,
+  FILE_READ,
+  FILE_WRITE,
+  FILE_STAT,
+  FILE_STATFS,
+  FILE_TRUNCATE,
+  FILE_SYNC,
+  FILE_RENAME,
+  FILE_UNLINK,
+  FILE_MKDIR,
+  FILE_CHMOD,
+  FILE_LOCK
+};
+
+struct file_request {
+  enum file_call call;
+  int fd;
+  int64_t number;  // flags, an offset or a size
+  int mode;
+  struct bytes in;  // a path, two paths with a NUL between them, or what is to be written
+  struct bytes out;
+};
+
+int64_t file_call_make(const struct file_request *request, char *data);
+void file_call_undo(const struct file_request *request, const char *data, int64_t result);
+int lock_file(int fd, bool only_ask);
+
+// volume.c
+enum volume { STATE_VOLUME, LOG_VOLUMES, VOLUMES };
+enum { LARGEST_FILE_CALL = 256 * 1024, UNTIL_STOP_SIGNAL = -1 };
+int volume_start(enum volume volume);
+bool volume_is_started(enum volume volume);
+int64_t volume_call(enum volume volume, const struct file_request *request, int patience_ms);
 
 // The start of a block from malloc that several threads hold. The last to release it frees it.
 struct shared {
