@@ -44,7 +44,8 @@ export class NativeOutput implements Output {
       const isFile = stats.isFile() || (stats.isCharacterDevice() && stats.rdev === NULL_DEVICE);
       checked(addon.openSink(fd, Number(stats.isFIFO()), Number(isFile)));
     }
-    checked(addon.whenReadable(news, () => this.#readNews()));
+    // An arrow function would be in the code cache only if timing had called it, and a release must be reproducible.
+    checked(addon.whenReadable(news, this.#readNews.bind(this)));
   }
 
   open({ prefix, redirectStderr, hasHooks, keepsLeftovers, logs: named, conceal, onOutput }: ChannelSetup): Channel {
