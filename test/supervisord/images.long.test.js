@@ -114,3 +114,13 @@ print(re.findall("<string>(.*)", client.makefile().read()))`;
   const files = { ...conf(staying('a', 'echo hello', 'stdout_logfile=a.log')), ask };
   expect(await underBoth(context, files, 'supervisord; logged hello a.log; ./ask')).toEqual(["['hello']"]);
 });
+
+test('a stop exits 0, whatever the programs exit with on their stop signal', async (context) => {
+  const ending = (code, keys) =>
+    `[program:p${code}]\ncommand=sh -c 'trap "exit ${code}" TERM; touch up${code}; while :; do sleep 0.02; done'\n${keys}\n`;
+  const files = conf(
+    ending(1, 'startsecs=0') + ending(130, 'startsecs=60') + ending(2, 'startsecs=0\nautorestart=false'),
+  );
+  const script = 'supervisord -ns & await ls up1 up130 up2; kill $!; wait $!; echo $?';
+  expect(await underBoth(context, files, script)).toEqual(['0']);
+});

@@ -13,7 +13,7 @@ export type Conventions = {
   readonly signalOverridesNever: boolean;
   /** `user` also sets HOME and its kin, and root's groups. */
   readonly userLogsIn: boolean;
-  /** A run that dies of the stop signal that it was sent has stopped in order. */
+  /** A run that ends on its stop signal has stopped in order, whatever its exit code. */
   readonly stopSignalIsClean: boolean;
   /** A command or directory that is missing is a failure to retry, even before the first start. */
   readonly retriesStartErrors: boolean;

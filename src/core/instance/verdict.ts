@@ -74,7 +74,8 @@ function cannotEverStart(settings: Settings, { exit, neverStarted }: Ending): bo
 }
 
 function stoppedInOrder({ stopSignalIsClean }: Settings, { exit, askedWith, killed }: Ending): boolean {
-  return stopSignalIsClean && !killed && (exit.exitCode === 0 || exit.exitCode === exitCodeOf(askedWith ?? 0));
+  if (!stopSignalIsClean || killed) return false;
+  return askedWith ? exit.signal !== SIGKILL || askedWith === SIGKILL : exit.exitCode === 0;
 }
 
 function assess(settings: Settings, ending: Ending): Assessment {

@@ -34,10 +34,16 @@ const CASES: readonly [string, Partial<Settings>, Partial<Ending>, string][] = [
   ['a stop whose leftovers were killed', NEVER, { ...code(0), cause: 'stop', killed: true }, 'failed Failed 137'],
   ['a forced kill during a stop', NEVER, { ...code(137, 9), cause: 'stop', forced: true }, 'failed Failed 137'],
   [
-    'a failure at an orderly stop',
+    'any code at an orderly stop',
     { ...NEVER, stopSignalIsClean: true },
     { ...code(1), cause: 'stop', askedWith: 15 },
-    'failed Failed 1',
+    'clean Completed 0',
+  ],
+  [
+    'a SIGKILL from elsewhere at an orderly stop',
+    { ...NEVER, stopSignalIsClean: true },
+    { ...code(137, 9), cause: 'stop', askedWith: 15 },
+    'failed Failed 137',
   ],
   [
     'an unlisted 0 at an orderly stop',
