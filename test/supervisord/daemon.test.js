@@ -129,3 +129,15 @@ test("the pid file is not written through another user's link, and a device is n
   await Promise.all([planted.stop(), device.stop()]);
   expect([planted.read('victim'), device.has('null'), device.warnings]).toEqual(['kept\n', true, []]);
 });
+
+test('a file that asks for syslog or the web page is told at the start that it gets neither', async () => {
+  const files = conf(
+    `${SLEEPER}stdout_syslog=true\n[inet_http_server]\nport=127.0.0.1:19417\nusername=a\npassword=b\n`,
+  );
+  const container = withOurs(files, 'exec supervisord -n');
+  await container.until(() => container.has('up'));
+  await container.until(() => container.warnings.length > 0);
+  expect(container.warnings.map(({ msg }) => msg)).toEqual([
+    expect.stringContaining('the web page of [inet_http_server], stdout_syslog of [program:a]'),
+  ]);
+});

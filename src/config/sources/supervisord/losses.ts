@@ -49,11 +49,13 @@ export function warnOfLosses(
     return lost.length > 0 ? `${lost.join(' and ')} of ${bracketed(section.header)}` : [];
   });
   const plugIns = headers.filter((header) => isPlugIn(sections, header));
-  const all = [...[...needName, ...further, ...plugIns].map(bracketed), ...keys];
+  const webPage = opensPort ? ports.slice(0, 1).map((header) => `the web page of ${bracketed(header)}`) : [];
+  const all = [...webPage, ...[...needName, ...further, ...plugIns].map(bracketed), ...keys];
   if (all.length === 0) return;
   const list = all.slice(0, MOST_LISTED).join(', ') + (all.length > MOST_LISTED ? ', and more' : '');
   const advice = [
     needName.length > 0 && 'The TCP port opens only under the name supervisord: see runagain install --as-supervisord',
+    webPage.length > 0 && 'The port serves supervisorctl and XML-RPC',
     further.length > 0 && 'Only the first server of each kind listens',
     keys.some((text) => text.includes('result_handler')) &&
       'No Python runs here, so any answer of that listener is accepted',
