@@ -1,9 +1,9 @@
 // One bound on the memory of large answers, for all clients of all servers.
 
 const LARGE = 64 * 1024;
-/** A large answer is not begun while this much waits for clients. */
-const HIGH_WATER = 4 * 1024 * 1024;
-const MOST = 3 * HIGH_WATER;
+/** A large answer is not begun while this many characters wait for clients. Each can take two bytes. */
+const HIGH_WATER = 2 * 1024 * 1024;
+const MOST = 12 * 1024 * 1024;
 /** How long a client may take nothing of its answer while others wait for theirs. */
 const PATIENCE_MS = 250;
 
