@@ -1,5 +1,6 @@
 // Wires the modules together and starts the loop.
 import { mostInstancesOf } from '../config/plan/instance-command.ts';
+import type { Machine } from '../config/plan/machine.ts';
 import type { Plan } from '../config/plan/plan.ts';
 import { openSockets } from '../control/server.ts';
 import { initialState, type Pool } from '../core/pool/state.ts';
@@ -22,6 +23,7 @@ import type { TerminationFile } from '../runtime/store-port.ts';
 import { openState } from '../store/open.ts';
 import { hasFreeDescriptors } from '../system/connection-limit.ts';
 import { heapKeeper } from '../system/heap.ts';
+import { lookAtLogPath } from '../system/volume.ts';
 import { announceWorkers } from './announce-workers.ts';
 import { openBackend } from './backend.ts';
 import { tagOf } from './second-supervisor.ts';
@@ -60,6 +62,17 @@ function needsOutput({ settings, bareShellOnTerminal }: Invocation): boolean {
   return needed && !bareShellOnTerminal;
 }
 
+/** A supervisord file's log directories must exist. One whose volume hangs is taken to, since we must not wait for it. */
+function sparingLogVolumes(addon: Context['addon']): Partial<Machine> {
+  if (typeof addon === 'string') return {};
+  return {
+    isDirectory(path: string): boolean {
+      const found = lookAtLogPath(addon, path);
+      return found === 'unknown' || (found !== 'absent' && found.isDirectory());
+    },
+  };
+}
+
 /** Node's own exit waits for its threads, and one of those may be stuck in a name lookup. */
 function exit({ addon }: Context, { programs }: Plan, code: number): void {
   const mayBeStuck = programs.some(({ settings }) => settings.waitFor.length > 0 || settings.backlog !== null);
@@ -96,7 +109,7 @@ export async function assemble(
     settings.listen && (await (require('../http/server.ts') as typeof Http).serve(settings.listen, served));
   const services = (): typeof ClientServices => require('./client-services.lazy.ts') as typeof ClientServices;
   const readPlan: Supervisor['readPlan'] = () => {
-    const { plan: read, findings } = invocation.readAgain();
+    const { plan: read, findings } = invocation.readAgain(sparingLogVolumes(addon));
     secrets.learn(read);
     return { plan: read, problems: findings.problems, warnings: findings.warnings };
   };
@@ -115,7 +128,7 @@ export async function assemble(
           warn,
         });
   const terminal = !streams.pipeStdout || !streams.pipeStderr;
-  const opened = openState(plan, launch.environment, logger, { locks, socket, terminal });
+  const opened = openState(plan, launch.environment, logger, { addon, locks, socket, terminal });
   const { archive, history, rememberedSuccess } = opened;
 
   const shedPages = typeof addon === 'string' ? null : programPageShedder(addon);

@@ -25,7 +25,7 @@ export interface Invocation extends Resolved, PlanReading {
   readonly machine: Machine;
   readonly bareShellOnTerminal: boolean;
   /** Reads the file as it is now, with the same flags and variables, from the directory that runagain started in. */
-  readonly readAgain: () => PlanReading;
+  readonly readAgain: (overrides: Partial<Machine>) => PlanReading;
 }
 
 /** A shell with nothing to run but what is typed. */
@@ -87,7 +87,7 @@ function invocationOf(
     machine: inputs.machine,
     findings,
     bareShellOnTerminal,
-    readAgain: () => readAgain(plan, inputs),
+    readAgain: (overrides) => readAgain(plan, { ...inputs, machine: { ...inputs.machine, ...overrides } }),
   };
 }
 

@@ -8,14 +8,14 @@ import type { Warn } from '../runtime/ports.ts';
 import type { Pause } from '../core/protocol.ts';
 import type { Archive, Snapshot } from '../runtime/store-port.ts';
 import { cgroupMemoryLimit } from '../system/cgroup.ts';
-import { causeOf, codeOf } from '../system/errors.ts';
+import { codeOf } from '../system/errors.ts';
 import type { Directory } from './directory.ts';
 import { fingerprintOf, isOfVersion1 } from './fingerprint.ts';
 import { KeptLogs } from './kept-logs.ts';
 import { statePath } from './layout.ts';
 import { writePauses } from './pauses-file.ts';
 import type { Inheritance } from './recover.ts';
-import { isOutOfRoom, writeJson } from './safe-files.ts';
+import { faultOf, isHung, isOutOfRoom, writeJson } from './safe-files.ts';
 import type { HeldSuccess, Stored } from './state-schema.ts';
 
 export interface ArchiveSetup {
@@ -35,7 +35,7 @@ interface Opened {
   readonly logs: KeptLogs;
 }
 
-// No event tells that a disk has room again. The timer runs only while something waits for that.
+// No event tells that a disk has room again, or that a volume answers. The timer runs only while something waits for that.
 const RETRY_MS = 1000;
 const PAGE_BYTES = 4096;
 
@@ -214,9 +214,9 @@ export class DirectoryArchive implements Archive {
   }
 
   readonly #onError = (error: unknown): void => {
-    const what = `cannot write to the state directory ${this.directory}: ${causeOf(error)}`;
+    const what = `cannot write to the state directory ${this.directory}: ${faultOf(error)}`;
     this.#lastFault = what;
     this.#setup.warn('state.failed', `${what}. The command goes on, but its kept logs and status may be incomplete`);
-    if (isOutOfRoom(error)) this.#retryLater();
+    if (isOutOfRoom(error) || isHung(error)) this.#retryLater();
   };
 }

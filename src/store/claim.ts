@@ -1,12 +1,12 @@
 // Takes a state directory for this supervisor.
-import { chmodSync, closeSync, constants, fstatSync, lstatSync, existsSync, openSync } from 'node:fs';
+import { constants } from 'node:fs';
 import { dirname } from 'node:path';
-import { attempt, causeOf } from '../system/errors.ts';
-import { makeDirectories } from '../system/files.ts';
+import { attempt } from '../system/errors.ts';
+import { fs, makeDirectories } from './fs.ts';
 import { corruptPath, lockPath, loggedRuns, logPath, pausesPath, scratchPath, statePath } from './layout.ts';
 import type { Locks } from './locks.ts';
 import { sizeOfLog } from './log-file.ts';
-import { isOutOfRoom, remove } from './safe-files.ts';
+import { faultOf, isOutOfRoom, remove } from './safe-files.ts';
 import { describeNewer, peekState } from './state-file.ts';
 
 export interface Place {
@@ -26,7 +26,7 @@ export type Claiming =
 
 /** Anyone can make a name in /tmp before we do. */
 export function isOurOwn(directory: string): boolean {
-  const stats = attempt(() => lstatSync(directory));
+  const stats = attempt(() => fs.lstatSync(directory));
   return stats?.isDirectory() === true && stats.uid === process.getuid?.();
 }
 
@@ -39,12 +39,15 @@ function empty(directory: string): void {
 export function claim({ directory, named }: Place, locks: Locks): Claiming {
   const failure = (verb: string, error: unknown): Claiming => ({
     kind: 'unusable',
-    why: `cannot ${verb} ${directory}: ${causeOf(error)}`,
+    why: `cannot ${verb} ${directory}: ${faultOf(error)}`,
     // History can be taken over only before the first run, and a later claim would write over it.
-    full: isOutOfRoom(error) && !existsSync(statePath(directory)) ? { directory, named } : undefined,
+    full:
+      isOutOfRoom(error) && attempt(() => fs.existsSync(statePath(directory))) === false
+        ? { directory, named }
+        : undefined,
   });
   try {
-    if (named || existsSync(dirname(directory))) makeDirectories(directory, 0o700);
+    if (named || fs.existsSync(dirname(directory))) makeDirectories(directory, 0o700);
     else return { kind: 'unusable', why: `there is no directory ${dirname(directory)}` };
   } catch (error) {
     return failure('create', error);
@@ -56,22 +59,23 @@ export function claim({ directory, named }: Place, locks: Locks): Claiming {
     // Before the lock, so that nothing at all is added to a newer release's directory.
     const early = peekState(directory);
     if (early.kind === 'newer') return { kind: 'unusable', why: describeNewer(directory, early.version) };
-    lockFd = openSync(lockPath(directory), constants.O_RDWR | constants.O_CREAT | constants.O_NOFOLLOW, 0o600);
+    lockFd = fs.openSync(lockPath(directory), constants.O_RDWR | constants.O_CREAT | constants.O_NOFOLLOW, 0o600);
     if (!locks.take(lockFd)) {
-      closeSync(lockFd);
+      fs.closeSync(lockFd);
       return { kind: 'in-use' };
     }
     if (!named) {
-      chmodSync(directory, 0o700);
+      fs.chmodSync(directory, 0o700);
       empty(directory);
     }
     return { kind: 'claimed', claim: { directory, named, lockFd } };
   } catch (error) {
-    if (lockFd !== undefined) closeSync(lockFd);
+    const opened = lockFd;
+    if (opened !== undefined) attempt(() => fs.closeSync(opened));
     return failure('use', error);
   }
 }
 
 export function wasDeleted({ lockFd }: Claim): boolean {
-  return attempt(() => fstatSync(lockFd).nlink) === 0;
+  return attempt(() => fs.fstatSync(lockFd).nlink) === 0;
 }

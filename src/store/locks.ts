@@ -2,6 +2,7 @@ import { ftruncateSync, readFileSync, writeSync } from 'node:fs';
 import { codeOf, systemError } from '../system/errors.ts';
 import { signalProcess } from '../system/kill.ts';
 import type { Addon } from '../system/addon.ts';
+import { fs } from './fs.ts';
 
 export interface Locks {
   /** False if another supervisor holds it. */
@@ -13,7 +14,7 @@ export function kernelLocks(addon: Addon): Locks {
   return {
     isHeld: (fd) => addon.isLocked(fd) === 1,
     take(fd: number): boolean {
-      const result = addon.lock(fd);
+      const result = fs.lock?.(fd) ?? addon.lock(fd);
       if (result === 0) return true;
       const error = systemError(result);
       if (codeOf(error) === 'EAGAIN' || codeOf(error) === 'EACCES') return false;

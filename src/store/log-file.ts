@@ -1,7 +1,7 @@
 // One run's output: a header, then a ring. docs/contributing/state-format.md has the layout.
-import { constants, fstatSync, ftruncateSync, renameSync } from 'node:fs';
+import { constants } from 'node:fs';
 import { attempt } from '../system/errors.ts';
-import { readInto, withFile } from '../system/files.ts';
+import { fs, readInto, withFile } from './fs.ts';
 import { createScratch, writeAll } from './safe-files.ts';
 
 const MAGIC = 'RUNAGLOG';
@@ -35,7 +35,7 @@ export interface Extent {
 
 /** Undefined if this is not a log of ours. A file that is still empty holds nothing. */
 export function extentOf(fd: number): Extent | undefined {
-  const stats = fstatSync(fd);
+  const stats = fs.fstatSync(fd);
   if (!stats.isFile()) return undefined;
   if (stats.size === 0) return { start: 0, end: 0, capacity: SMALLEST_CAPACITY, dropped: 0 };
   const bytes = readInto(fd, Buffer.alloc(HEADER_SIZE), 0);
@@ -58,7 +58,7 @@ export function readLog(fd: number, { end, capacity, dropped }: Extent, from: nu
 
 /** Undefined if there is no log of ours at that path. An empty one counts as its header, so that it is never 0. */
 export function sizeOfLog(path: string): number | undefined {
-  return attempt(() => withFile(path, READ_LOG, (fd) => extentOf(fd) && Math.max(HEADER_SIZE, fstatSync(fd).size)));
+  return attempt(() => withFile(path, READ_LOG, (fd) => extentOf(fd) && Math.max(HEADER_SIZE, fs.fstatSync(fd).size)));
 }
 
 /** Replaces an ended run's log by its end, in a file of at most this size. */
@@ -76,7 +76,7 @@ export function trimLog(directory: string, path: string, size: number): void {
         got = bytes.length;
       }
     });
-    renameSync(scratch, path);
+    fs.renameSync(scratch, path);
   });
 }
 
@@ -88,7 +88,7 @@ export function cutLog(fd: number, size: number): number {
   const first = readLog(fd, extent, start, size);
   const rest = readLog(fd, extent, start + first.length, size);
   // An empty file is a valid log, so a SIGKILL between these two leaves nothing torn.
-  ftruncateSync(fd, 0);
+  fs.ftruncateSync(fd, 0);
   writeAll(fd, Buffer.concat([header(extent.capacity, start), first, rest]), 0);
   return first.length + rest.length;
 }

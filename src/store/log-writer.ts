@@ -1,11 +1,11 @@
 // Writes one run's log. While the run goes on, the file is usually lent to native/addon/output/run_log.c.
-import { closeSync, fstatSync, ftruncateSync, openSync, writeSync } from 'node:fs';
 import type { LogBorrower, RunLog } from '../runtime/output-port.ts';
 import { attempt } from '../system/errors.ts';
+import { fs } from './fs.ts';
 import { cutLog, extentOf, HEADER_SIZE, header, stepOf, WRITTEN_AT } from './log-file.ts';
-import { isOutOfRoom, NEW_FILE, writeAll } from './safe-files.ts';
+import { isHung, isOutOfRoom, NEW_FILE, writeAll } from './safe-files.ts';
 
-const GAP = Buffer.from('\n[runagain: the disk was full, so some output may be missing here]\n');
+const gapNote = (why: string): Buffer => Buffer.from(`\n[runagain: ${why}, so some output may be missing here]\n`);
 
 export class LogWriter implements RunLog {
   /** -1 while there is no file. */
@@ -15,6 +15,7 @@ export class LogWriter implements RunLog {
   readonly #path: string;
   readonly #onError: (error: unknown) => void;
   #state: 'writing' | 'needs room' | 'broken' = 'needs room';
+  #wasHung = false;
   #unwritten: readonly Buffer[] = [];
   #borrower: LogBorrower | null = null;
 
@@ -29,13 +30,13 @@ export class LogWriter implements RunLog {
   }
 
   get sizeOnDisk(): number {
-    return this.fd < 0 ? 0 : (attempt(() => fstatSync(this.fd).size) ?? 0);
+    return this.fd < 0 ? 0 : (attempt(() => fs.fstatSync(this.fd).size) ?? 0);
   }
 
   create(): void {
     this.#state = 'writing';
     this.#write(() => {
-      if (this.fd < 0) this.fd = openSync(this.#path, NEW_FILE, 0o600);
+      if (this.fd < 0) this.fd = fs.openSync(this.#path, NEW_FILE, 0o600);
       writeAll(this.fd, header(this.capacity, 0), 0);
     });
   }
@@ -45,7 +46,7 @@ export class LogWriter implements RunLog {
       for (let done = 0; done < bytes.length; ) {
         const at = this.written % this.capacity;
         const size = Math.min(bytes.length - done, stepOf(this.capacity), this.capacity - at);
-        const wrote = writeSync(this.fd, bytes, done, size, HEADER_SIZE + at);
+        const wrote = fs.writeSync(this.fd, bytes, done, size, HEADER_SIZE + at);
         done += wrote;
         this.written += wrote;
         if (this.written > this.capacity)
@@ -64,7 +65,8 @@ export class LogWriter implements RunLog {
   }
 
   fail(error: unknown): void {
-    if (this.#state !== 'broken') this.#state = isOutOfRoom(error) ? 'needs room' : 'broken';
+    this.#wasHung = isHung(error);
+    if (this.#state !== 'broken') this.#state = this.#wasHung || isOutOfRoom(error) ? 'needs room' : 'broken';
     this.#onError(error);
   }
 
@@ -76,17 +78,17 @@ export class LogWriter implements RunLog {
 
   /** Cuts a stopped log down to its end, in a file of at most this size. */
   cut(size: number): void {
-    attempt(() => (size > 0 ? cutLog(this.fd, size) : ftruncateSync(this.fd, 0)));
+    attempt(() => (size > 0 ? cutLog(this.fd, size) : fs.ftruncateSync(this.fd, 0)));
   }
 
-  /** Goes on after a full disk, from wherever the file ends. */
+  /** Goes on after a full disk or a volume that hung, from wherever the file ends. */
   resume(): void {
     this.#borrower?.suspend();
     const extent = this.sizeOnDisk < HEADER_SIZE ? undefined : attempt(() => extentOf(this.fd));
     this.written = extent ? extent.end - extent.dropped : 0;
     if (extent) this.#state = 'writing';
     else this.create();
-    this.append(GAP);
+    this.append(gapNote(this.#wasHung ? 'the volume did not answer' : 'the disk was full'));
     if (this.#state === 'writing') this.#borrower?.resume();
   }
 
@@ -96,7 +98,7 @@ export class LogWriter implements RunLog {
     if (extra !== '') this.append(Buffer.from(extra));
     if (this.fd < 0) return 0;
     const size = this.#state === 'writing' ? HEADER_SIZE + Math.min(this.written, this.capacity) : this.sizeOnDisk;
-    attempt(() => closeSync(this.fd));
+    attempt(() => fs.closeSync(this.fd));
     this.#state = 'broken';
     return Math.max(size, HEADER_SIZE);
   }

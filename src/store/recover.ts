@@ -1,5 +1,4 @@
 // What a supervisor takes over from the one that used the directory before it. It deletes no log.
-import { renameSync, statSync } from 'node:fs';
 import {
   type History,
   NO_HISTORY,
@@ -12,6 +11,7 @@ import { instanceKey, type KeptRecord, type KeptRun } from '../core/retention.ts
 import { fromPublic } from '../report/status.ts';
 import type { Warn } from '../runtime/ports.ts';
 import { attempt } from '../system/errors.ts';
+import { fs } from './fs.ts';
 import { corruptPath, loggedRuns, logPath, statePath } from './layout.ts';
 import { sizeOfLog } from './log-file.ts';
 import { readState } from './state-file.ts';
@@ -92,7 +92,7 @@ function readRecords(directory: string, logs: readonly Started[], warn: Warn): R
   const found = attempt(() => readState(directory));
   if (found?.kind === 'stored') return fromStored(found.stored, logs, warn);
   if (found?.kind !== 'corrupt') return { ...NO_INHERITANCE, records: [] };
-  attempt(() => renameSync(statePath(directory), corruptPath(directory)));
+  attempt(() => fs.renameSync(statePath(directory), corruptPath(directory)));
   const what = `${statePath(directory)} is corrupt, and is now ${corruptPath(directory)}`;
   warn('state.corrupt', `${what}. The logs are kept, but how their runs ended may be lost`);
   return fromSalvaged(found.salvaged);
@@ -102,7 +102,10 @@ export function recover(directory: string, warn: Warn): Inheritance {
   const sizeOf = (run: RunIdentity): number | undefined => sizeOfLog(logPath(directory, run));
   const logs = loggedRuns(directory)
     .filter((run) => sizeOf(run) !== undefined)
-    .map((run) => ({ ...run, startedAt: Math.round(attempt(() => statSync(logPath(directory, run)).mtimeMs) ?? 0) }));
+    .map((run) => ({
+      ...run,
+      startedAt: Math.round(attempt(() => fs.lstatSync(logPath(directory, run)).mtimeMs) ?? 0),
+    }));
   const { history, records, streaks, heldSuccess } = readRecords(directory, logs, warn);
 
   const known = new Map(records.map((record) => [record.run, record]));

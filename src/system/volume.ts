@@ -1,7 +1,8 @@
 // Calls on files that give up when their volume hangs. native/addon/system/volume.c makes them on a thread of its own.
-import { constants, type Stats, statSync } from 'node:fs';
+import { constants, statSync } from 'node:fs';
 import type { Addon } from './addon.ts';
 import { attempt } from './errors.ts';
+import type { FileStats } from './files.ts';
 
 export const [STATE_VOLUME, LOG_VOLUMES] = [0, 1];
 export const CALLS = {
@@ -19,13 +20,12 @@ export const CALLS = {
   chmod: 11,
   lock: 12,
 } as const;
-export const ETIMEDOUT = -110;
+/** A call was given up, or was not made because an earlier one has yet to return. */
+export const [ETIMEDOUT, EALREADY] = [-110, -114];
 export const AT_FDCWD = -100;
 export const STAT_FIELDS = 7;
 
 const LOOK_PATIENCE_MS = 500;
-
-export type FileStats = Pick<Stats, 'size' | 'nlink' | 'uid' | 'dev' | 'ino' | 'mtimeMs' | 'isFile' | 'isDirectory'>;
 
 export function statsFrom(answer: Float64Array): FileStats {
   const [mode = 0, size = 0, nlink = 0, uid = 0, dev = 0, ino = 0, mtimeMs = 0] = answer;
@@ -47,5 +47,5 @@ export function lookAtLogPath(addon: Addon, path: string): FileStats | 'absent' 
     Buffer.from(path),
     Buffer.from(answer.buffer),
   );
-  return result >= 0 ? statsFrom(answer) : result === ETIMEDOUT ? 'unknown' : 'absent';
+  return result >= 0 ? statsFrom(answer) : result === ETIMEDOUT || result === EALREADY ? 'unknown' : 'absent';
 }

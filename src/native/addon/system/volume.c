@@ -1,5 +1,5 @@
 // A system call on a volume that hangs cannot be interrupted. So a thread makes such calls for the others, who wait for
-// each one only so long. From then until the late call returns, every call fails at once with ETIMEDOUT.
+// each one only so long, and then get ETIMEDOUT. Until that call returns, no other is made: each gets EALREADY at once.
 // Descriptors that the thread has opened are of use only in further calls to it.
 #include "system.h"
 
@@ -73,7 +73,7 @@ static void await_answer(struct volume_thread *thread, int patience_ms) {
 }
 
 static int64_t call_on(struct volume_thread *thread, const struct file_request *request, int patience_ms) {
-  if (thread->stage == OVERDUE) return -ETIMEDOUT;
+  if (thread->stage == OVERDUE) return -EALREADY;
   thread->request = *request;
   if (request->in.size > 0) memcpy(thread->data, request->in.start, request->in.size);
   memset(thread->data + request->in.size, 0, 2);
