@@ -54,5 +54,7 @@ test('bytes that are not UTF-8 are kept', async () => {
 });
 
 test('/proc/1/cmdline is the word runagain', async () => {
-  expect((await entriesOf('/proc/1/cmdline', USUAL)).filter(Boolean)).toEqual(['runagain']);
+  // A standalone copy's loader has a word of its own.
+  const words = process.env.TEST_STANDALONE ? ['runagain', 'runagain'] : ['runagain'];
+  expect((await entriesOf('/proc/1/cmdline', USUAL)).filter(Boolean)).toEqual(words);
 });

@@ -137,7 +137,7 @@ int main(int argc, char **argv) {
   // option.
   char *arguments[] = {loader, node, option, "--", boot, name ? title_of(path, argv) : NULL, NULL};
   if (standalone) {
-    if (name) arguments[0] = name;  // no title replaces the loader's own word, which is what pidof reads
+    arguments[0] = name ? name : "runagain";  // no title replaces the loader's own word, which is what pidof reads
     execve(loader, arguments, environment);
     fail(join("run ", loader), "Install a copy for this CPU, on a file system that is not mounted noexec.");
   }
