@@ -52,3 +52,13 @@ test("each of Celery's priority lists is counted once, even if it is named", asy
     4, 4,
   ]);
 });
+
+test('a due RQ job that no scheduler will move asks for one more worker, for a while', async (context) => {
+  const redis = await startServer(context);
+  redis.call('sadd', 'rq:workers:mail', 'a', 'b', 'c');
+  redis.call('zadd', 'rq:scheduled:mail', Math.round(Date.now() / 1000) + 570, 'job');
+  const readings = () => Promise.all([0, 10, 20].map((minutes) => readBacklog(redis, 'rq:mail', { minutes })));
+  expect(await readings()).toEqual([0, 4, 1]);
+  redis.call('set', 'rq:scheduler-lock:mail', 7);
+  expect(await readings()).toEqual([0, 1, 1]);
+});

@@ -33,6 +33,16 @@ test("Laravel's database queue", async (context) => {
   await expectToFollow(app, 'sqlite3', ['mail:wait', 'mail:plain', 'mail:later:3600', 'sms:plain']);
 });
 
+test("Messenger's Doctrine transport", async (context) => {
+  needs(
+    context,
+    'sqlite3 and php-doctrine-dbal',
+    `command -v sqlite3 && php -r 'require "Doctrine/DBAL/autoload.php";'`,
+  );
+  const app = openApp(context, 'messenger', { DB_DATABASE: join(scratch({ jobs: '' }), 'jobs') });
+  await expectToFollow(app, 'messenger_messages', ['mail:wait', 'mail:plain', 'mail:later:3600', 'sms:plain']);
+});
+
 test('RabbitMQ', async (context) => {
   needs(context, 'curl');
   const { url, api } = await startRabbitMq(context, { hasApi: true });

@@ -63,7 +63,7 @@ test('a user, a password and a database are used, and a wrong one is named but n
 
 test('a user with read-only keys can read, and the script is sent only once', async (context) => {
   const { url, call } = await startServer(context);
-  call('acl', 'setuser', 'reader', 'on', '>secret', '%R~*', '+@read', '+@scripting');
+  call('acl', 'setuser', 'reader', 'on', '>secret', '%R~*', '+@read', '+eval_ro', '+evalsha_ro');
   const { reads, warnings } = watch(`${url}?username=reader&password=secret`);
   await reads(0);
   call('config', 'resetstat');

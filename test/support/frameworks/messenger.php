@@ -1,8 +1,10 @@
 <?php
 // Symfony Messenger on Redis. test/support/frameworks.js describes the arguments. With KEEP, handled entries stay.
+// With DB_DATABASE, it is on Doctrine and SQLite.
 
 use Psr\Container\ContainerInterface;
 use Symfony\Component\EventDispatcher\EventDispatcher;
+use Symfony\Component\Messenger\Bridge\Doctrine\Transport as OnDoctrine;
 use Symfony\Component\Messenger\Bridge\Redis\Transport\Connection;
 use Symfony\Component\Messenger\Bridge\Redis\Transport\RedisTransport;
 use Symfony\Component\Messenger\Envelope;
@@ -12,6 +14,8 @@ use Symfony\Component\Messenger\MessageBus;
 use Symfony\Component\Messenger\Middleware\HandleMessageMiddleware;
 use Symfony\Component\Messenger\Retry\MultiplierRetryStrategy;
 use Symfony\Component\Messenger\Stamp\DelayStamp;
+use Symfony\Component\Messenger\Transport\Serialization\PhpSerializer;
+use Symfony\Component\Messenger\Transport\TransportInterface;
 use Symfony\Component\Messenger\Worker;
 use Symfony\Contracts\Service\ServiceLocatorTrait;
 
@@ -36,8 +40,13 @@ function handle(Job $job): void
     }
 }
 
-function transport(string $stream): RedisTransport
+function transport(string $stream): TransportInterface
 {
+    if (getenv('DB_DATABASE')) {
+        require_once 'Doctrine/DBAL/autoload.php';
+        $database = Doctrine\DBAL\DriverManager::getConnection(['driver' => 'pdo_sqlite', 'path' => getenv('DB_DATABASE')]);
+        return new OnDoctrine\DoctrineTransport(new OnDoctrine\Connection(['queue_name' => $stream], $database), new PhpSerializer());
+    }
     // Messenger reads nothing through a client that has a prefix, so a prefix can only be part of the stream's name.
     return new RedisTransport(new Connection(
         ['stream' => getenv('PREFIX') . $stream, 'delete_after_ack' => !getenv('KEEP'), 'consumer' => getenv('RUNAGAIN_INSTANCE') ?: '0'],
