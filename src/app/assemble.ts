@@ -2,6 +2,7 @@
 import { mostInstancesOf } from '../config/plan/instance-command.ts';
 import type { Machine } from '../config/plan/machine.ts';
 import type { Plan } from '../config/plan/plan.ts';
+import { redisUrlOf } from '../config/plan/servers.ts';
 import { openSockets } from '../control/server.ts';
 import { initialState, type Pool } from '../core/pool/state.ts';
 import type * as Http from '../http/server.ts';
@@ -75,7 +76,7 @@ function sparingLogVolumes(addon: Context['addon']): Partial<Machine> {
 
 /** Node's own exit waits for its threads, and one of those may be stuck in a name lookup. */
 function exit({ addon }: Context, { programs }: Plan, code: number): void {
-  const mayBeStuck = programs.some(({ settings }) => settings.waitFor.length > 0 || settings.backlog !== null);
+  const mayBeStuck = programs.some((program) => program.settings.waitFor.length > 0 || redisUrlOf(program) !== null);
   return mayBeStuck && typeof addon !== 'string' ? addon.exit(code) : process.exit(code);
 }
 

@@ -1,6 +1,8 @@
-// Starts and ends the watches on backlogs and schedules that the core asks for. Each kind is loaded at its first use.
+// Starts and ends the watches on backlogs, schedules and servers that the core asks for. Each kind is loaded at its first use.
 import type * as Backlog from '../backlog/watch.lazy.ts';
 import type { Program } from '../config/plan/plan.ts';
+import { redisOf, redisUrlOf } from '../config/plan/servers.ts';
+import type * as WatchRedis from '../process/watch-redis.lazy.ts';
 import { type LogLine, line } from '../report/log-lines.ts';
 import type { World } from '../runtime/loop.ts';
 import type { Processes, Send } from '../runtime/ports.ts';
@@ -39,13 +41,26 @@ function watchSchedule({ name: program, settings: { schedule } }: Program, { sen
   );
 }
 
+function watchRedis(program: Program, { launch, send }: Setup): Watch | null {
+  const [url, server] = [redisUrlOf(program), redisOf(program)];
+  if (!url || !server) return null;
+  const deliver = (isUp: boolean): void => send({ type: 'redisSeen', program: program.name, url, isUp });
+  return (require('../process/watch-redis.lazy.ts') as typeof WatchRedis).watchRedis(
+    server,
+    launch.environment,
+    deliver,
+  );
+}
+
+const WATCHERS = { backlog: watchBacklog, schedule: watchSchedule, redis: watchRedis };
+
 export function watcherKeeper(setup: Setup): World['watch'] {
   const watches = new Map<string, Watch>();
   return ({ source, name, program }) => {
     const key = `${source} ${name}`;
     watches.get(key)?.stop();
     watches.delete(key);
-    const watch = program && (source === 'backlog' ? watchBacklog : watchSchedule)(program, setup);
+    const watch = program && WATCHERS[source](program, setup);
     if (watch) watches.set(key, watch);
   };
 }

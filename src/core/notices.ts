@@ -29,6 +29,7 @@ export type Notice =
   | { readonly event: 'memory.markLowered'; readonly mark: number; readonly limit: number; readonly overhead: number }
   | { readonly event: 'hook.failed'; readonly hook: HookName; readonly exitCode: number; readonly error?: string }
   | { readonly event: 'wait.started' | 'wait.ended'; readonly targets: readonly string[] }
+  | { readonly event: 'redis.down' | 'redis.up'; readonly program: string; readonly redis: string }
   | { readonly event: 'stopping'; readonly signal: number }
   | { readonly event: 'stop.waiting'; readonly instances: readonly string[] }
   /** Both are about a restart that a signal asked for, which has nobody to answer to. */

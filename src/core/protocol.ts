@@ -1,5 +1,6 @@
 // All that passes between the core and the world: events come in, effects go out. Those of one instance carry its slot.
 import type { Program } from '../config/plan/plan.ts';
+import type { WaitTarget } from '../config/values/wait-target.ts';
 import type { ControlCommand, Reply } from './control.ts';
 import type { Exit, InstanceName, Result, Tails, TimerName } from './instance/state.ts';
 import type { ProcessView } from './instance/wrappers.ts';
@@ -92,6 +93,7 @@ export type PoolEvent =
     }
   /** Null while the backlog cannot be read. */
   | { readonly type: 'backlogRead'; readonly program: string; readonly jobs: number | null }
+  | { readonly type: 'redisSeen'; readonly program: string; readonly url: string; readonly isUp: boolean }
   | { readonly type: 'due'; readonly program: string }
   /** Times that went by while the container was frozen, or as the clock was set forward. */
   | { readonly type: 'missed'; readonly program: string; readonly count: number }
@@ -115,7 +117,7 @@ export type InstanceEffect =
   | { readonly type: 'sample'; readonly run: number }
   /** Answered with `inspected`, unless the run exits before `afterMs` have passed. */
   | { readonly type: 'inspect'; readonly run: number; readonly question: Question; readonly afterMs: number }
-  | { readonly type: 'probe'; readonly id: number }
+  | { readonly type: 'probe'; readonly id: number; readonly targets: readonly WaitTarget[] }
   | { readonly type: 'setTimer'; readonly name: TimerName; readonly id: number; readonly ms: number }
   | { readonly type: 'clearTimer'; readonly name: TimerName }
   | { readonly type: 'startHook'; readonly id: number; readonly command: string; readonly variables: Variables }
@@ -128,10 +130,10 @@ export interface Origin {
 }
 
 export type PoolEffect =
-  /** Deliver this program's readings, or its times, in place of any earlier ones of that name. Null ends them. */
+  /** Deliver this program's readings, its times or the state of its Redis, in place of any earlier ones of that name. Null ends them. */
   | {
       readonly type: 'watch';
-      readonly source: 'backlog' | 'schedule';
+      readonly source: 'backlog' | 'schedule' | 'redis';
       readonly name: string;
       readonly program: Program | null;
     }

@@ -1,5 +1,5 @@
 import { Counter, Gauge, Histogram, Registry } from 'prom-client';
-import { isHang, isRecycle, type Outcome, RECYCLE_CAUSES, type RunRecord } from '../core/instance/state.ts';
+import { isHang, type Outcome, RECYCLE_CAUSES, type RunRecord } from '../core/instance/state.ts';
 import type { Notice } from '../core/notices.ts';
 import { DETAILS, type ProgramStatus, STATE_NAMES, type Status } from '../report/status.ts';
 import { cgroupMemoryLimit } from '../system/cgroup.ts';
@@ -79,7 +79,7 @@ export class Metrics {
     this.#counted.add(program);
     this.#runs.inc({ outcome });
     this.#programRuns.inc({ program, outcome });
-    if (outcome === 'recycled' && isRecycle(cause)) this.#recycles.inc({ program, cause });
+    if (outcome === 'recycled' && cause !== undefined) this.#recycles.inc({ program, cause });
     if (cause === 'oom') this.#oomKills.inc({ program });
     if (isHang(cause)) this.#hangs.inc();
     this.#durations.observe({ outcome }, durationMs / 1000);
@@ -114,7 +114,7 @@ export class Metrics {
     for (const program of this.#counted) {
       if (present.has(program)) continue;
       for (const outcome of OUTCOMES) this.#programRuns.remove({ program, outcome });
-      for (const cause of RECYCLE_CAUSES) this.#recycles.remove({ program, cause });
+      for (const cause of [...RECYCLE_CAUSES, 'job-timeout']) this.#recycles.remove({ program, cause });
       for (const counter of [this.#oomKills, this.#skipped]) counter.remove({ program });
     }
     this.#counted = present;

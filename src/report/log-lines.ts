@@ -28,7 +28,7 @@ function runEnded(instance: About, record: RunRecord, delayMs: number | null): L
   const next = delayMs === null ? '' : delayMs === 0 ? '; running again' : `; running again in ${roughly(delayMs)}`;
   const lasted = cause === 'start' || cause === 'before-run' || cause === 'oom' ? '' : ` after ${roughly(durationMs)}`;
   const msg = `run ${run} ${describeEnd(instance, record)}${lasted}${rule ? ` (${rule})` : ''}${next}`;
-  const level = outcome === 'failed' && cause !== 'stop' ? 'warn' : 'info';
+  const level = (outcome === 'failed' && cause !== 'stop') || cause === 'job-timeout' ? 'warn' : 'info';
   return line(level, 'run.ended', msg, { run, outcome, exitCode, signal, durationMs, delayMs, cause, rule });
 }
 
@@ -137,6 +137,15 @@ function ordinaryLine(instance: About, notice: Exclude<Notice, { readonly result
       return line('info', event, `waiting for ${notice.targets.join(', ')}`, notice);
     case 'wait.ended':
       return line('info', event, `no longer waiting for ${notice.targets.join(', ')}`, notice);
+    case 'redis.down':
+      return line(
+        'warn',
+        event,
+        `${notice.redis} is down. Until it is back, ${command} is not ready, and its failures cost no retry`,
+        notice,
+      );
+    case 'redis.up':
+      return line('info', event, `${notice.redis} is back`, notice);
     case 'stopping':
       return line('debug', event, `stopping on ${signalName(notice.signal)}`, { signal: signalName(notice.signal) });
     case 'stop.waiting': {

@@ -5,14 +5,20 @@ import { passesAt } from '../core/instance/trial.ts';
 import { activeOf, blockOf } from '../core/pool/blocks.ts';
 import { type Desired, modeOf } from '../core/pool/desired.ts';
 import { allowsReadyFrom, isExcused, readyFromOf, upFrom } from '../core/pool/readiness.ts';
+import { isRedisDown, knownRedisOf } from '../core/pool/redis.ts';
 import { desiredOf, type Group, groupsOf, type Pool } from '../core/pool/state.ts';
 import { plural } from './phrases.ts';
 
-function describeAwaited({ awaits }: Desired): string {
-  const each = awaits.map(
+const describeOutage = (desired: Desired): string | null =>
+  isRedisDown(desired) ? `waits for ${knownRedisOf(desired)?.name}` : null;
+
+function describeAwaited(desired: Desired): string {
+  const each = desired.awaits.map(
     ({ program, condition }) => `${program} to ${condition === 'ready' ? 'be ready' : 'complete'}`,
   );
-  return each.length > 0 ? `waits for ${each.join(' and ')}` : 'has had no run that worked';
+  return each.length > 0
+    ? `waits for ${each.join(' and ')}`
+    : (describeOutage(desired) ?? 'has had no run that worked');
 }
 
 function describeFailures({ streak, lastRun }: Instance): string {
@@ -75,6 +81,8 @@ export function whyInstanceIsNotReady(pool: Readonly<Pool>, instance: Instance, 
   if (pool.stop) return 'is stopping';
   const block = blockOf(pool, instance);
   const isHeld = block !== null && block !== 'dependency';
+  const outage = block === null && describeOutage(desiredOf(pool, instance));
+  if (outage) return outage;
   const why = run && !isHeld ? whyRunning(pool, instance, run, now) : whyBetweenRuns(pool, instance);
   return isOnProbation && trial.hasFailed && block === null ? `is failing, and ${why}` : why;
 }

@@ -65,6 +65,7 @@ export function describeEnd(instance: About, record: RunRecord): string {
   if (cause === 'vanished') return 'was running when its supervisor vanished';
   if (cause === 'start') return `could not start: ${error}`;
   if (cause === 'oom') return describeOom(instance, record.memoryLimit);
+  if (cause === 'job-timeout') return `ended itself because a job ran past its timeout (code ${exitCode})`;
   if (cause === 'before-run')
     return `was not started: --before-run failed with code ${exitCode}${error ? `: ${error}` : ''}`;
   if (isHang(cause)) return `${describeHang(instance, cause)}, and was ended`;

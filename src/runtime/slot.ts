@@ -127,7 +127,7 @@ export class Slot {
       case 'inspect':
         return this.#inspect(effect);
       case 'probe':
-        return sensors.findDown(program.settings.waitFor, (down) => this.send({ type: 'probed', id: effect.id, down }));
+        return sensors.findDown(effect.targets, (down) => this.send({ type: 'probed', id: effect.id, down }));
       case 'setTimer':
         return this.#timers.set(effect.name, effect.ms, () =>
           this.send({ type: 'timer', name: effect.name, id: effect.id }),

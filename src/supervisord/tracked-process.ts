@@ -135,7 +135,7 @@ export class TrackedProcess {
     const code = signal === null ? (record.exitCode ?? KILLED) : KILLED;
     const exit = { code, signal, isExpected: signal === null && isCleanCode(settings, code) };
     const isEarly = durationMs < startMsOf(this.program);
-    if (cause === 'stop' || outcome === 'recycled') this.#become('STOPPING');
+    if (cause === 'stop' || (outcome === 'recycled' && cause !== 'job-timeout')) this.#become('STOPPING');
     // A clean exit is never a failed start, however soon it comes.
     else if (outcome === 'clean' || (settings.readyCmd === null && !isEarly)) this.#confirmRunning(isEarly);
     const { pid } = this;

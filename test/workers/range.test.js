@@ -22,3 +22,18 @@ test.for([
   cell.expectEachOnce(...jobs);
   expect(container.events('backlog.unreadable')).toEqual([]);
 });
+
+test("RQ's due jobs are moved after the worker that held the scheduler's lock has gone", async (context) => {
+  const cell = await openCell(context, 'rq');
+  const command = 'rq worker --with-scheduler';
+  const holder = cell.start({ command });
+  await holder.until(() => /Scheduler for default started/.test(holder.stdout + holder.stderr));
+  const pool = cell.start({ options: '--instances 1-2', command });
+  // By then its worker has tried for the lock.
+  await pool.until(() => /Cleaning registries|Listening on/.test(pool.stdout + pool.stderr));
+  await holder.stop();
+  await cell.send('1:later');
+  await cell.done(1);
+  cell.expectEachOnce(1);
+  expect(sizesOf(pool)).toContain(2);
+});

@@ -28,6 +28,8 @@ export type Conventions = {
    * them. `draining` ones are asked too, but after a clean exit hold up no run. `daemons` go on until the container stops.
    */
   readonly leftovers: 'awaited' | 'draining' | 'daemons';
+  /** The exit code with which a known worker ends itself when a job takes too long. */
+  readonly jobTimeoutCode: number | null;
   /** How long one run must last to prove its release, unless `readyAfter` or `readyCmd` says. */
   readonly releaseMustLastMs: number;
   /** How long each later replacement must last, unless `readyAfter` or `readyCmd` says. */
@@ -47,6 +49,7 @@ export const OWN_CONVENTIONS: Conventions = {
   keepsStdinOpen: false,
   forwardsParentSignals: false,
   leftovers: 'awaited',
+  jobTimeoutCode: null,
   releaseMustLastMs: 10_000,
   replacementMustLastMs: 1000,
 };
@@ -64,6 +67,7 @@ export const SUPERVISORD_CONVENTIONS: Conventions = {
   keepsStdinOpen: true,
   forwardsParentSignals: true,
   leftovers: 'daemons',
+  jobTimeoutCode: null,
   releaseMustLastMs: 1000,
   replacementMustLastMs: 1000,
 };

@@ -4,8 +4,13 @@ import { isHostName, type WaitServer, type WaitTarget } from '../values/wait-tar
 import type { Program } from './plan.ts';
 
 /** The Redis that a program depends on: its backlog's, or else its known worker's. */
-export function redisOf({ settings, worker, templates }: Program): WaitServer | null {
-  const url = settings.backlog ? settings.backlogUrl : worker?.redisUrl;
+export function redisUrlOf({ settings, worker }: Program): string | null {
+  return settings.backlog ? settings.backlogUrl : (worker?.redisUrl ?? null);
+}
+
+export function redisOf(program: Program): WaitServer | null {
+  const { settings, templates } = program;
+  const url = redisUrlOf(program);
   if (!url) return null;
   const { name, address, usesTls, credentials } = redisServerOf(url);
   const shown = (settings.backlog && templates?.backlogUrl) ?? name;

@@ -100,7 +100,12 @@ export function withWorker(program: Program, machine: Machine, findings: Finding
   if (row.pitfalls?.includes('shared-consumer')) warnOfSharedConsumer(recognised, program, findings);
   return {
     ...program,
-    settings: { ...settings, ...derived, leftovers: row.leftovers ?? settings.leftovers },
+    settings: {
+      ...settings,
+      ...derived,
+      leftovers: row.leftovers ?? settings.leftovers,
+      jobTimeoutCode: row.jobTimeoutCode ?? null,
+    },
     origins: { ...origins, ...Object.fromEntries(derivedOrigins) },
     worker: workerOf(recognised, settings),
   };

@@ -21,6 +21,8 @@ export interface KnownWorker {
   readonly stopSignal?: string;
   /** The codes besides 0 with which it asks to be started again. */
   readonly plannedExitCodes?: string;
+  /** The code that it ends with when a job takes too long. */
+  readonly jobTimeoutCode?: number;
   /** It does the work of one moment, and expects cron to start it at these times, even beside an earlier run. */
   readonly schedule?: string;
   readonly leftovers?: Conventions['leftovers'];
@@ -43,6 +45,8 @@ export const WORKERS: Readonly<Record<string, KnownWorker>> = {
     switches: new RegExp(`${CONSOLE_SWITCHES.source}|^--(daemon|once|stop-when-empty|force|json)$`),
     stopSignal: 'TERM',
     plannedExitCodes: '12',
+    // It sends itself SIGKILL.
+    jobTimeoutCode: 137,
     pitfalls: ['no-pcntl'],
     backlogKind: 'laravel',
     redis: laravel.queueRedis,

@@ -19,18 +19,15 @@ import {
 } from './state.ts';
 import type { Transition } from './transition.ts';
 import { recordInTrial } from './trial.ts';
-import { type Ending, judge, type Verdict } from './verdict.ts';
-import { beginWaiting, endWaiting } from './wait-for.ts';
+import { type Ending, isJobTimeout, judge, type Verdict } from './verdict.ts';
+import { beginWaiting, endWaiting, targetsOf } from './wait-for.ts';
 import { countDaemonRuns, looksLikeDaemon } from './wrappers.ts';
 
 export const AT_ONCE: Next = { delayMs: 0 };
 
-function recordOf(
-  { state, pool }: Transition,
-  run: Run,
-  { exit, cause, durationMs }: Ending,
-  verdict: Verdict,
-): RunRecord {
+function recordOf({ state, pool, settings }: Transition, run: Run, ending: Ending, verdict: Verdict): RunRecord {
+  const { exit, durationMs } = ending;
+  const cause = isJobTimeout(settings, ending) ? 'job-timeout' : ending.cause;
   return {
     run: run.number,
     program: pool.isPool ? state.name.program : undefined,
@@ -60,7 +57,7 @@ function countRun(transition: Transition, run: Run, record: RunRecord, verdict: 
   recordInTrial(transition, run, outcome);
   state.lastCode = verdict.finalCode;
   // A scheduled run is not retried, and the last one says nothing about the targets at the next time.
-  state.mustProbe = (outcome === 'failed' || settings.schedule !== null) && settings.waitFor.length > 0;
+  state.mustProbe = (outcome === 'failed' || settings.schedule !== null) && targetsOf(transition).length > 0;
   if (outcome !== 'recycled') state.readyAfterMs = outcome === 'failed' ? readyAfterFailure(settings) : null;
   transition.pool.runEnded(state, record, failureNumber);
 }

@@ -8,7 +8,7 @@ import { clearLeftovers, clearRun, isWatched, onExited, onPrepared, onStarted } 
 import { isLive, type TimerName } from './state.ts';
 import type { Transition } from './transition.ts';
 import { EXIT_TIMED_OUT } from './verdict.ts';
-import { onTargetsProbed, probe } from './wait-for.ts';
+import { onTargetsProbed, probe, targetsOf } from './wait-for.ts';
 import { countHealthCheck, countReadyCheck, startHealthCheck, startReadyCheck, takeSample } from './watches.ts';
 
 export function handleEvent(transition: Transition, event: InstanceEvent): void {
@@ -81,7 +81,7 @@ function giveUpWaiting(transition: Transition): void {
     transition.notice({ event: 'schedule.skipped', program: state.name.program, count: 1, why: 'waiting' });
     return proceed(transition, AT_ONCE);
   }
-  const down = state.waitingFor?.length ? state.waitingFor : settings.waitFor.map(({ name }) => name);
+  const down = state.waitingFor?.length ? state.waitingFor : targetsOf(transition).map(({ name }) => name);
   const detail = `${down.join(', ')} did not come up within --wait-timeout ${printDuration(settings.waitTimeout ?? 0)}`;
   proceed(transition, { result: { reason: 'WaitTimeout', exitCode: EXIT_TIMED_OUT, detail } });
 }

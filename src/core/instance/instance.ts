@@ -77,7 +77,7 @@ export interface Instance {
   readyAfterMs: number | null;
   /** So much output waits for a reader that another run would only add to it. */
   congested: boolean;
-  /** The --wait-for targets must be found up before the next run. */
+  /** What it depends on must be found up before the next run. */
   mustProbe: boolean;
   /** The id of the probe whose answer is awaited. */
   probe: number | null;

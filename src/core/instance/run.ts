@@ -8,8 +8,8 @@ import { readyAfterFailure } from './readiness.ts';
 import { type Exit, isHang, isRecycle, type Run, type Tails } from './state.ts';
 import type { PoolView, Transition } from './transition.ts';
 import { joinRelease, recordInTrial } from './trial.ts';
-import { type Ending, isCleanCode } from './verdict.ts';
-import { probe } from './wait-for.ts';
+import { type Ending, isCleanCode, isJobTimeout } from './verdict.ts';
+import { probe, targetsOf } from './wait-for.ts';
 import { startWatches, stopWatches } from './watches.ts';
 
 // Leftovers that are still there after this long are draining, and with --overlap the next run does not wait for them.
@@ -86,16 +86,18 @@ export function onExited(transition: Transition, run: Run, exit: Exit): void {
   // Leftovers can put the verdict off for a while, and readiness should not wait for it.
   const isClean = run.cause === null ? isCleanCode(settings, exit.exitCode) : isRecycle(run.cause);
   recordInTrial(transition, run, isClean && run.cause === null && settings.rules.length === 0 ? 'clean' : null);
-  if (!isClean) state.readyAfterMs = readyAfterFailure(settings);
+  const { cause, killed, startedAt, endedAt } = run;
+  const hasFailed = !isClean && !isJobTimeout(settings, { exit, cause, killed, durationMs: endedAt - startedAt });
+  if (hasFailed) state.readyAfterMs = readyAfterFailure(settings);
   else if (run.cause === 'pause') state.readyAfterMs ??= settings.readyAfter ?? 0;
   else if (run.endedAt - run.startedAt >= (state.readyAfterMs ?? 0)) state.readyAfterMs = null;
   stopWatches(transition);
-  probeOrClear(transition, run, !isClean && !exit.startError);
+  probeOrClear(transition, run, hasFailed && !exit.startError);
 }
 
 function probeOrClear(transition: Transition, run: Run, hasFailed: boolean): void {
-  const { settings } = transition;
-  if (!hasFailed || settings.waitFor.length === 0 || transition.stopSignal !== null) return clearRun(transition, run);
+  if (!hasFailed || targetsOf(transition).length === 0 || transition.stopSignal !== null)
+    return clearRun(transition, run);
   run.stage = 'probing';
   probe(transition);
 }

@@ -13,8 +13,8 @@ export const RECYCLE_CAUSES = [
 export type RecycleCause = (typeof RECYCLE_CAUSES)[number];
 const HANG_CAUSES = ['timeout', 'heartbeat-timeout', 'silence-timeout', 'health-cmd', 'ready-timeout'] as const;
 export type HangCause = (typeof HANG_CAUSES)[number];
-/** Why a run ended, where the command did not end by itself. */
-export type Cause = RecycleCause | HangCause | 'before-run' | 'start' | 'stop' | 'oom' | 'vanished';
+/** Why a run ended, where its exit code does not tell. */
+export type Cause = RecycleCause | HangCause | 'before-run' | 'start' | 'stop' | 'oom' | 'job-timeout' | 'vanished';
 export type HookName = 'before-run' | 'after-run' | 'health-cmd' | 'ready-cmd';
 export type TimerName =
   | 'delay'
@@ -129,7 +129,7 @@ export interface Run {
   /** It has reached --max-lifetime, and is to be replaced. */
   isExpired: boolean;
   overMemoryAtStart: boolean;
-  /** A --wait-for target was down when it failed. */
+  /** A --wait-for target, or its Redis, was down when it failed. */
   duringOutage: boolean;
   /** When --ready-cmd succeeded. */
   readyAt: number | null;

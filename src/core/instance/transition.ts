@@ -1,4 +1,5 @@
 import type { Settings } from '../../config/options/options.ts';
+import type { WaitServer } from '../../config/values/wait-target.ts';
 import type { Notice } from '../notices.ts';
 import type { Effect, InstanceEffect, Moment } from '../protocol.ts';
 import type { Block, Instance } from './instance.ts';
@@ -22,6 +23,8 @@ export interface PoolView {
   blockOf(instance: Instance): Block | null;
   /** The generation that a run of it would have if it started now. */
   generationFor(instance: Instance): number;
+  /** Its program's Redis, if that has ever been seen up. */
+  knownRedisOf(instance: Instance): WaitServer | null;
   /** Whether it is retried beyond --max-retries, because other instances are doing well. */
   isSpared(instance: Instance): boolean;
 }

@@ -22,6 +22,8 @@ import {
 
 export const EXIT_TIMED_OUT = 124;
 export const EXIT_OWN_FAULT = 125;
+// A job's time limit is given in whole seconds, so whatever ends a run sooner is a crash.
+const SHORTEST_JOB_TIMEOUT_MS = 1000;
 
 export interface Ending {
   readonly exit: Exit;
@@ -33,7 +35,7 @@ export interface Ending {
   /** The command has not started even once. */
   readonly neverStarted: boolean;
   readonly overMemoryAtStart?: boolean;
-  /** A --wait-for target was down when it ended. */
+  /** A --wait-for target, or its Redis, was down when it ended. */
   readonly duringOutage?: boolean;
   /** The last signal that asked it to end. */
   readonly askedWith?: number | null;
@@ -68,6 +70,15 @@ export function isJob({ restart, onFailureMeansJob, schedule }: Settings): boole
   return restart === 'on-failure' && onFailureMeansJob && schedule === null;
 }
 
+/** Nothing tells who sent a SIGKILL, so one that is neither ours nor the OOM killer's is taken for the worker's own. */
+export function isJobTimeout(
+  { jobTimeoutCode }: Settings,
+  { exit, cause, killed, durationMs }: Pick<Ending, 'exit' | 'cause' | 'killed' | 'durationMs'>,
+): boolean {
+  const isOwnDoing = !killed && !exit.oom && (cause === null || cause === 'stop' || isRecycle(cause));
+  return exit.exitCode === jobTimeoutCode && isOwnDoing && durationMs >= SHORTEST_JOB_TIMEOUT_MS;
+}
+
 function cannotEverStart(settings: Settings, { exit, neverStarted }: Ending): boolean {
   const isRetried = settings.retriesStartErrors || settings.schedule !== null;
   return !isRetried && neverStarted && exit.startError !== undefined && !exit.startError.transient;
@@ -83,7 +94,8 @@ function assess(settings: Settings, ending: Ending): Assessment {
   const { exitCode } = exit;
   if (isHang(cause)) return { outcome: 'failed', exitCode: EXIT_TIMED_OUT };
   if (isRecycle(cause) || cause === 'stop') {
-    const isExpected = stoppedInOrder(settings, ending) || (cause !== 'stop' && ending.forced);
+    const isExpected =
+      stoppedInOrder(settings, ending) || (cause !== 'stop' && (ending.forced || isJobTimeout(settings, ending)));
     if (isExpected) return { outcome: cause === 'stop' ? 'clean' : 'recycled', exitCode };
     if (ending.killed || exit.signal === SIGKILL) return { outcome: 'failed', exitCode: exitCodeOf(SIGKILL) };
     if (cause !== 'stop') return { outcome: 'recycled', exitCode };
@@ -92,6 +104,9 @@ function assess(settings: Settings, ending: Ending): Assessment {
 
   const isClean = cause !== 'start' && isCleanCode(settings, exitCode);
   const rule = cause === 'stop' ? undefined : firstMatch(settings.rules, exitCode, !isClean, ending.tails);
+  // The job has failed, and the worker has not. A run that is the last passes its code on.
+  const isLast = cause === 'stop' || settings.restart === 'never';
+  if (!rule && !isClean && !isLast && isJobTimeout(settings, ending)) return { outcome: 'recycled', exitCode };
   const countsAsClean = rule ? rule.action === 'Restart' || rule.action === 'Succeed' : isClean;
   return { outcome: countsAsClean ? 'clean' : 'failed', exitCode, rule };
 }

@@ -1,13 +1,20 @@
-// --wait-for: holds the next run back until what it depends on is up.
+// Holds the next run back until what it depends on is up.
+import type { WaitTarget } from '../../config/values/wait-target.ts';
 import type { Transition } from './transition.ts';
 
 // Nothing tells us when a server comes back.
 const PROBE_EVERY_MS = 500;
 
+/** Those of --wait-for, and its program's Redis once that has been seen up. */
+export function targetsOf({ settings, pool, state }: Transition): readonly WaitTarget[] {
+  const redis = pool.knownRedisOf(state);
+  return redis ? [...settings.waitFor, redis] : settings.waitFor;
+}
+
 export function probe(transition: Transition): void {
   const id = transition.pool.newId();
   transition.state.probe = id;
-  transition.emit({ type: 'probe', id });
+  transition.emit({ type: 'probe', id, targets: targetsOf(transition) });
 }
 
 export function beginWaiting(transition: Transition): void {

@@ -31,6 +31,8 @@ export interface Desired {
   readonly isRemoved: boolean;
   /** Null unless it has a backlog. */
   readonly demand: Demand | null;
+  /** The last Redis of it that has been seen up, and whether that still is. See redis.ts. */
+  readonly seenRedis: { readonly url: string; readonly isUp: boolean } | null;
   /** The next time of its schedule, in milliseconds since 1970. */
   readonly nextDue: number | null;
 }
@@ -56,6 +58,7 @@ export function newDesired(program: Program): Desired {
     awaits: program.dependsOn,
     isRemoved: false,
     demand: hasBacklog(program) ? newDemand() : null,
+    seenRedis: null,
     nextDue: null,
   };
 }

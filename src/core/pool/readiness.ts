@@ -3,6 +3,7 @@ import { hasFailed, type Instance, isAtWork, isFinished, resultOf } from '../ins
 import { instanceReadyFrom } from '../instance/readiness.ts';
 import { isHang } from '../instance/state.ts';
 import { activeOf, blockOf } from './blocks.ts';
+import { isRedisDown } from './redis.ts';
 import { desiredOf, type Group, groupsOf, type Pool, retiredOf } from './state.ts';
 
 /** When it can take work. That is all that `dependsOn` asks, while a probe also asks that its program has worked. */
@@ -21,7 +22,8 @@ export function awaitsProof(pool: Readonly<Pool>, instance: Instance): boolean {
 }
 
 export function readyFromOf(pool: Readonly<Pool>, instance: Instance): number {
-  return awaitsProof(pool, instance) ? Infinity : upFrom(pool, instance);
+  const isCutOff = isRedisDown(desiredOf(pool, instance)) && resultOf(instance) === null;
+  return isCutOff || awaitsProof(pool, instance) ? Infinity : upFrom(pool, instance);
 }
 
 /** A range must not drop out of service while the instances that its backlog has added are starting. */
@@ -45,7 +47,7 @@ export function programReadyFrom(pool: Readonly<Pool>, group: Group, timeOf: typ
   const { minReady } = program.settings;
   const active = activeOf(pool, group.instances);
   const judged = active.filter((instance) => !isExcused(pool, instance));
-  if (judged.length === 0) return awaits.length > 0 || !hasWorked ? Infinity : -Infinity;
+  if (judged.length === 0) return awaits.length > 0 || !hasWorked || isRedisDown(group.desired) ? Infinity : -Infinity;
   const times = (minReady === null ? judged : active).map((instance) => timeOf(pool, instance));
   times.sort((one, other) => Number(one > other) - Number(one < other));
   return times[Math.min(minReady ?? Infinity, judged.length) - 1] ?? Infinity;

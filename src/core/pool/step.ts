@@ -100,6 +100,7 @@ function handle(pool: PoolTransition, event: PoolEvent): void {
     case 'memorySampled':
       return onMemorySampled(pool, event.sample);
     case 'backlogRead':
+    case 'redisSeen':
     case 'due':
     case 'missed':
     case 'nextDue':

@@ -1,4 +1,5 @@
 import type { Plan } from '../../config/plan/plan.ts';
+import type { WaitServer } from '../../config/values/wait-target.ts';
 import type { Block, Instance } from '../instance/instance.ts';
 import { type RunRecord, withOutcome, withRun } from '../instance/state.ts';
 import { type PoolView, Transition } from '../instance/transition.ts';
@@ -6,6 +7,7 @@ import type { Notice } from '../notices.ts';
 import type { Effect, Moment, PoolTimerName } from '../protocol.ts';
 import { blockOf } from './blocks.ts';
 import type { Desired } from './desired.ts';
+import { knownRedisOf } from './redis.ts';
 import { isSpared } from './sparing.ts';
 import { type Command, currentOf, desiredOf, type Pool } from './state.ts';
 
@@ -157,6 +159,10 @@ export class PoolTransition implements PoolView {
   generationFor(instance: Instance): number {
     const { program, release } = desiredOf(this.state, instance);
     return instance.program === program ? release.generation : instance.trial.generation;
+  }
+
+  knownRedisOf(instance: Instance): WaitServer | null {
+    return knownRedisOf(desiredOf(this.state, instance));
   }
 
   isSpared(instance: Instance): boolean {

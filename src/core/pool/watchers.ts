@@ -1,16 +1,18 @@
-// Backlogs and schedules: tells the runtime which to watch, and takes what they deliver.
+// Backlogs, schedules and each program's Redis: tells the runtime which to watch, and takes what they deliver.
 import { runsAlike } from '../../config/plan/difference.ts';
 import type { Program } from '../../config/plan/plan.ts';
+import { redisUrlOf } from '../../config/plan/servers.ts';
 import { withReading } from '../backlog/demand.ts';
 import { hasProcesses, resultOf } from '../instance/instance.ts';
 import { runNow } from '../instance/intents.ts';
 import type { PoolEvent } from '../protocol.ts';
 import { activeOf } from './blocks.ts';
 import { type Desired, hasBacklog } from './desired.ts';
+import { onRedisSeen } from './redis.ts';
 import { groupsOf, type Pool } from './state.ts';
 import type { PoolTransition } from './transition.ts';
 
-type WatcherEvent = PoolEvent & { readonly type: 'backlogRead' | 'due' | 'missed' | 'nextDue' };
+type WatcherEvent = PoolEvent & { readonly type: 'backlogRead' | 'redisSeen' | 'due' | 'missed' | 'nextDue' };
 
 function programIn(all: Pool['desired'], name: string): Program | null {
   const desired = all.get(name);
@@ -23,6 +25,8 @@ export function updateWatchers(pool: PoolTransition, before: Pool['desired'], af
     const [read, toRead] = [was && hasBacklog(was) ? was : null, is && hasBacklog(is) ? is : null];
     if (read && toRead ? !runsAlike(read, toRead) : read !== toRead)
       pool.emit({ type: 'watch', source: 'backlog', name, program: toRead });
+    const [linked, toLink] = [was && redisUrlOf(was), is && redisUrlOf(is)];
+    if (linked !== toLink) pool.emit({ type: 'watch', source: 'redis', name, program: toLink ? is : null });
     // An unchanged schedule keeps its clock, which remembers the times that have run.
     const [timed, toTime] = [was?.settings.schedule, is?.settings.schedule];
     if (timed?.expression !== toTime?.expression || timed?.zone !== toTime?.zone)
@@ -52,6 +56,8 @@ export function onWatcherEvent(pool: PoolTransition, event: WatcherEvent): void 
   switch (event.type) {
     case 'backlogRead':
       return pool.desire(withBacklog(desired, event.jobs, pool.at.now));
+    case 'redisSeen':
+      return onRedisSeen(pool, desired, event);
     case 'nextDue':
       return pool.desire({ ...desired, nextDue: event.wall });
     case 'due':

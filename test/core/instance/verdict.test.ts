@@ -13,6 +13,8 @@ const MISSING = { exitCode: 127, signal: null, startError: { message: 'gone', tr
 const code = (exitCode: number, signal: number | null = null) => ({ exit: { exitCode, signal } });
 const NEVER = { restart: 'never' } as const;
 const LAST_TRY = { maxRetries: 1 };
+const LARAVEL = { ...LAST_TRY, jobTimeoutCode: 137 };
+const KILLED_LATE = { ...code(137, 9), durationMs: 1000 };
 
 const CASES: readonly [string, Partial<Settings>, Partial<Ending>, string][] = [
   ['a failure past the cap', LAST_TRY, code(1), 'failed RetriesExhausted 1'],
@@ -28,6 +30,19 @@ const CASES: readonly [string, Partial<Settings>, Partial<Ending>, string][] = [
     { maxRetries: 0, countsOnlyEarlyFailures: true },
     { ...code(1), durationMs: 1e9 },
     'failed again',
+  ],
+  ["a job's timeout", LARAVEL, KILLED_LATE, 'recycled at once'],
+  ["a job's timeout during a restart", LARAVEL, { ...KILLED_LATE, cause: 'restart' }, 'recycled at once'],
+  ["a job's timeout in the only run", { ...LARAVEL, ...NEVER }, KILLED_LATE, 'failed Failed 137'],
+  ["a job's timeout during a stop", LARAVEL, { ...KILLED_LATE, cause: 'stop' }, 'failed RetriesExhausted 137'],
+  ['a SIGKILL at boot', LARAVEL, { ...KILLED_LATE, durationMs: 999 }, 'failed RetriesExhausted 137'],
+  ['our own SIGKILL', LARAVEL, { ...KILLED_LATE, cause: 'restart', killed: true }, 'failed RetriesExhausted 137'],
+  ['a SIGKILL of another worker', LAST_TRY, KILLED_LATE, 'failed RetriesExhausted 137'],
+  [
+    "the OOM killer's SIGKILL",
+    LARAVEL,
+    { ...KILLED_LATE, cause: 'oom', exit: { ...KILLED_LATE.exit, oom: { limit: null } } },
+    'failed RetriesExhausted 137',
   ],
   ['a hang that a command has killed', LAST_TRY, { ...code(137, 9), cause: 'timeout', forced: true }, 'failed again'],
   ['a recycle that took SIGKILL', NEVER, { ...code(137, 9), cause: 'max-lifetime' }, 'failed Failed 137'],

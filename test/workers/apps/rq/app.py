@@ -3,6 +3,7 @@
 import os
 import sys
 import time
+from datetime import timedelta
 
 from redis import Redis
 from rq import Queue
@@ -22,4 +23,8 @@ def job(number, kind="plain"):
 
 if __name__ == "__main__":
     for each in sys.argv[1:]:
-        Queue(connection=Redis()).enqueue("app.job", *each.split(":"), job_timeout=1 if each.endswith(":slow") else None)
+        queue, words = Queue(connection=Redis()), each.split(":")
+        if "later" in words:
+            queue.enqueue_in(timedelta(seconds=1), "app.job", *words)
+        else:
+            queue.enqueue("app.job", *words, job_timeout=1 if "slow" in words else None)
