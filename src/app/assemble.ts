@@ -97,7 +97,7 @@ export async function assemble(
   const { processes, output } = openBackend(context, invocation, streams, logger, envFiles.read);
   onOutput(output);
   const sensors = openSensors(launch.environment, () => archive.tmpfsBytes());
-  checkMachine(subject, sensors, warn);
+  checkMachine(subject.plan, sensors);
 
   const slots = new Map<number, Slot>();
   let extension: Extension | null = null;

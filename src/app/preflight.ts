@@ -9,9 +9,7 @@ import { HOOK_KEYS } from '../core/instance/hooks.ts';
 import { allOf, type Pool } from '../core/pool/state.ts';
 import { HOOK_SHELL } from '../process/spawn/command.ts';
 import { checkMemoryWatches } from '../process/memory/memory-sampler.ts';
-import { warnIfSu } from '../process/spawn/su.ts';
-import type { Subject } from '../report/subject.ts';
-import type { Counts, Processes, Sensors, Warn } from '../runtime/ports.ts';
+import type { Counts, Processes, Sensors } from '../runtime/ports.ts';
 import { Refusal } from '../system/errors.ts';
 
 function checkShell({ programs }: Plan): void {
@@ -36,13 +34,12 @@ function mostWanted({ programs, settings }: Plan): Counts {
   );
 }
 
-export function checkMachine({ plan, commandNames }: Subject, sensors: Sensors, warn: Warn): void {
+export function checkMachine(plan: Plan, sensors: Sensors): void {
   checkMemoryWatches(plan);
   checkShell(plan);
   const needsMore = plan.isPool || plan.programs.some(looksUpNames);
   const shortage = needsMore && sensors.shortageFor(plan, mostWanted(plan), new Map());
   if (shortage) throw new Refusal(shortage);
-  for (const name of commandNames) warnIfSu(name, warn);
 }
 
 function obstacleToPlan(plan: Plan, processes: Processes): string | null {

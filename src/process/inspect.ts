@@ -1,47 +1,54 @@
 // Describes a run's processes, for the core to choose a signal or to give advice.
 import { readFileSync, readlinkSync } from 'node:fs';
-import { basename } from 'node:path';
+import { SIGTERM } from '../config/values/signals.ts';
 import type { ProcessView } from '../core/instance/wrappers.ts';
 import { attempt } from '../system/errors.ts';
 import { dispositionsOf, entryOf, type ProcessEntry, withDescendants } from '../system/proc.ts';
+import { alwaysCaughtBy, isPython, isWrapper } from './known-programs.ts';
 import { isShell } from './spawn/command.ts';
 
-const MOST_PROCESSES = 32;
-const PHP = /(^|\/)php[\d.]*$/;
-const PHP_OPTION_WITH_VALUE = /^(-[cdtzS]|--(php-ini|define|docroot|zend-extension|server))$/;
-const PHP_OPTION_WITH_CODE = /^(-[rBRE]|--run)/;
-const PYTHON = /(^|\/)(python|pypy)[\d.]*$/;
-
 const read = (path: string): string => attempt(() => readFileSync(path, 'utf8')) ?? '';
-
-/** Resque is the one known worker that drains on SIGQUIT and drops its job on SIGTERM. It retitles itself as it runs. */
-function isResque(program: string, words: readonly string[]): boolean {
-  const isOperand = (word: string, index: number): boolean =>
-    !word.startsWith('-') && !PHP_OPTION_WITH_VALUE.test(words[index - 1] ?? '');
-  const script = words.find((word, index) => PHP_OPTION_WITH_CODE.test(word) || isOperand(word, index)) ?? '';
-  if (!PHP.test(program)) return /^\S*resque/i.test(program);
-  return !script.startsWith('-') && /resque/i.test(basename(script));
-}
+const wordsOf = (pid: number): readonly string[] => read(`/proc/${pid}/cmdline`).split('\0');
 
 function viewOf({ pid, parent, name }: ProcessEntry): ProcessView {
-  const [program = '', ...words] = read(`/proc/${pid}/cmdline`).split('\0');
-  const isPython = PYTHON.test(program) || PYTHON.test(attempt(() => readlinkSync(`/proc/${pid}/exe`)) ?? '');
+  const words = wordsOf(pid);
+  const [program = ''] = words;
+  const dispositions = dispositionsOf(pid);
+  const identity = { name, words, executable: attempt(() => readlinkSync(`/proc/${pid}/exe`)) ?? '' };
   const isUnbuffered = (): boolean =>
-    /^-[A-Za-z]*u/.test(words[0] ?? '') || /(^|\0)PYTHONUNBUFFERED=[^\0]/.test(read(`/proc/${pid}/environ`));
+    /^-[A-Za-z]*u/.test(words[1] ?? '') || /(^|\0)PYTHONUNBUFFERED=[^\0]/.test(read(`/proc/${pid}/environ`));
   return {
     pid,
     parent,
     name,
-    ...dispositionsOf(pid),
+    ...dispositions,
+    // A file that the shell reads at its start may set a trap.
+    isWrapper: isWrapper(words) && !(isShell(program) && dispositions.catches.includes(SIGTERM)),
     isShell: isShell(program),
-    isPhpWorker: (PHP.test(name) || PHP.test(program)) && !isResque(program, words),
-    isBufferedPython: isPython && !isUnbuffered(),
+    alwaysCatches: alwaysCaughtBy(identity),
+    isPhpWorker: name.startsWith('php'),
+    isBufferedPython: isPython(identity) && !isUnbuffered(),
   };
 }
 
-export function inspect(pid: number): readonly ProcessView[] {
-  const entries = withDescendants([pid])
-    .slice(0, MOST_PROCESSES)
-    .flatMap((each) => entryOf(each) ?? []);
-  return entries.filter(({ isZombie }) => !isZombie).map(viewOf);
+function viewsOf(pids: readonly number[]): readonly ProcessView[] {
+  const entries = pids.flatMap((pid) => entryOf(pid) ?? []);
+  return entries[0]?.pid === pids[0] ? entries.filter(({ isZombie }) => !isZombie).map(viewOf) : [];
 }
+
+/** This process, with all its descendants. */
+export function inspect(pid: number): readonly ProcessView[] {
+  return viewsOf(withDescendants([pid]));
+}
+
+/** This process and, through any wrappers and shells, the workers below it. Their own children are left out. */
+export function inspectToWorkers(pid: number): readonly ProcessView[] {
+  return viewsOf(
+    withDescendants([pid], (each) => {
+      const words = wordsOf(each);
+      return isWrapper(words) || isShell(words[0] ?? '');
+    }),
+  );
+}
+
+export const isWrapperProcess = (pid: number): boolean => isWrapper(wordsOf(pid));

@@ -1,5 +1,6 @@
 // The processes of one instance: starts its runs, signals them, and sees them and their leftovers out.
-import { SIGHUP, SIGKILL, SIGSTOP, SIGTERM, SIGTSTP, signalName } from '../config/values/signals.ts';
+import { SIGHUP, SIGKILL, SIGTERM, signalName } from '../config/values/signals.ts';
+import type { Exit } from '../core/instance/state.ts';
 import type { Variables } from '../core/protocol.ts';
 import type { InstanceProcesses, InstanceSetup, Warn } from '../runtime/ports.ts';
 import type { Addon } from '../system/addon.ts';
@@ -8,15 +9,17 @@ import { dispositionsOf, withDescendants } from '../system/proc.ts';
 import type { Command, Commands } from './spawn/command.ts';
 import { Hooks } from './spawn/hooks.ts';
 import type { KeeperSetup } from './keepers/keeper.ts';
-import { type Family, Sweep } from './leftovers/leftovers.ts';
+import type { Family } from './family.ts';
+import type * as SweepModule from './leftovers/leftovers.ts';
 import type { OomWatch } from './memory/oom.ts';
 import { oomScoreForRun } from './memory/oom-score.ts';
 import { OpenStdin } from './spawn/open-stdin.ts';
 import { type ChildExit, exitOf, type Parent } from './parent.ts';
-import { continueStopped, SentSignals } from './leftovers/sent-signals.ts';
+import type * as Deliver from './stop/deliver.ts';
+import type * as RunStopModule from './stop/run-stop.ts';
+import { SentSignals } from './stop/sent-signals.ts';
 import { failureAt, SpawnRequest } from './spawn/spawn-request.ts';
 import { doomedByEnv, refusedStart, spawnFailure } from './spawn/start-errors.ts';
-import { warnOfSu } from './spawn/su.ts';
 import type { Terminal } from './terminal.ts';
 
 export interface NativeInstanceSetup extends InstanceSetup {
@@ -31,19 +34,22 @@ export interface NativeInstanceSetup extends InstanceSetup {
   readonly onClose: () => void;
 }
 
+const deliver = (): typeof Deliver => require('./stop/deliver.ts') as typeof Deliver;
+
 export class NativeInstance implements InstanceProcesses {
-  /** Null once it is reaped, when its number may be another's. */
-  pid: number | null = null;
   readonly #setup: NativeInstanceSetup;
   readonly #family: Family;
   readonly #hooks: Hooks;
   readonly #openStdin: OpenStdin | null;
   #prepared: { readonly command: Command; readonly request: SpawnRequest } | undefined;
   #run = 0;
+  /** Null once it is reaped, when its number may be another's. */
+  #commandPid: number | null = null;
   /** What is to be done to a run whose keeper has not yet told us its pid. */
   #onceStarted: (() => void)[] | null = null;
   #killing = false;
-  #sweep: Sweep | null = null;
+  #stop: RunStopModule.RunStop | null = null;
+  #sweep: SweepModule.Sweep | null = null;
 
   constructor(setup: NativeInstanceSetup) {
     const { addon, warn, program, commands, channel, stdin, stdout = -1, send, openParent } = setup;
@@ -58,6 +64,10 @@ export class NativeInstance implements InstanceProcesses {
     this.#family = { addon, warn, channel, parent, stdin: () => this.#stdin(), group: 0, spared, sent };
     this.#hooks = new Hooks(commands, parent, channel.fds.hooks, send);
     this.#spareChildren();
+  }
+
+  get pid(): number | null {
+    return this.#stop ? this.#stop.pid : this.#commandPid;
   }
 
   spawn(run: number, variables: Variables): void {
@@ -81,7 +91,7 @@ export class NativeInstance implements InstanceProcesses {
         return send({ type: 'exited', run, exit: spawnFailure(command, pid) });
       }
       this.#run = run;
-      this.pid = this.#family.group = pid;
+      this.#commandPid = this.#family.group = pid;
       if (terminalFd >= 0 && program.settings.restart !== 'never') terminal?.watchKeys(pid);
       for (const action of postponed) action();
       oom.afterStart();
@@ -91,22 +101,11 @@ export class NativeInstance implements InstanceProcesses {
 
   signal(signal: number, wake: boolean): void {
     if (this.#onceStarted) return void this.#onceStarted.push(() => this.signal(signal, wake));
-    if (this.pid === null) return;
-    const { program, warn } = this.#setup;
-    const { group, sent } = this.#family;
-    const toGroup = program.settings.signalGroup;
-    const members = toGroup && wake ? this.members() : [this.pid];
-    const reachedGroup =
-      toGroup && (wake ? sent.askGroup(group, members, signal) : signalGroup(group, signal)) === 'sent';
-    if (!reachedGroup && signalProcess(this.pid, signal) === 'forbidden') {
-      warn(
-        'signal.forbidden',
-        `cannot send ${signalName(signal)} to the command, which has become another user. Add CAP_KILL`,
-      );
-    }
-    if (!wake || signal === SIGSTOP || signal === SIGTSTP) return;
-    continueStopped(members, toGroup ? -group : this.pid);
-    warnOfSu(this.pid, warn);
+    const { pid } = this;
+    if (pid === null) return;
+    if (wake) return (this.#stop ??= this.#openStop(pid)).ask(signal);
+    if (this.#setup.program.settings.signalGroup && signalGroup(this.#family.group, signal) === 'sent') return;
+    if (deliver().forward(pid, signal) === 'forbidden') this.#warnOfForbidden(signal);
   }
 
   /** As a terminal signals a job, whatever the settings say. */
@@ -129,6 +128,7 @@ export class NativeInstance implements InstanceProcesses {
       done(hadLeftovers);
     };
     if (signal === null || !this.#family.parent.hasChildren()) return finish(false);
+    const { Sweep } = require('./leftovers/leftovers.ts') as typeof SweepModule;
     this.#sweep = new Sweep(this.#family, signal, this.#hooks, finish);
     if (this.#killing) this.#sweep.kill();
     else this.#sweep.advance();
@@ -137,8 +137,11 @@ export class NativeInstance implements InstanceProcesses {
   kill(): void {
     if (this.#onceStarted) return void this.#onceStarted.push(() => this.kill());
     this.#killing = true;
-    if (this.pid !== null && !this.#setup.program.settings.keepLeftovers) signalGroup(this.#family.group, SIGKILL);
-    this.signal(SIGKILL, false);
+    const { pid } = this;
+    const { keepLeftovers, signalGroup: toGroup } = this.#setup.program.settings;
+    this.#stop?.kill();
+    if (pid !== null && deliver().killWithWorker(pid) === 'forbidden') this.#warnOfForbidden(SIGKILL);
+    if (pid !== null && (toGroup || !keepLeftovers)) signalGroup(this.#family.group, SIGKILL);
     this.#sweep?.kill();
   }
 
@@ -151,16 +154,39 @@ export class NativeInstance implements InstanceProcesses {
   }
 
   members(): readonly number[] {
-    const { parent, spared } = this.#family;
-    const isTheRuns = (pid: number): boolean =>
-      !spared.has(pid) && !this.#hooks.has(pid) && pid !== this.#setup.terminal?.witness;
-    return withDescendants(parent.children()?.filter(isTheRuns) ?? []);
+    return withDescendants(this.#ownChildren());
   }
 
   close(): void {
     this.#family.parent.close();
     this.#openStdin?.close();
     this.#setup.onClose();
+  }
+
+  #ownChildren(): readonly number[] {
+    const { parent, spared } = this.#family;
+    const isTheRuns = (pid: number): boolean =>
+      !spared.has(pid) && !this.#hooks.has(pid) && pid !== this.#setup.terminal?.witness;
+    return parent.children()?.filter(isTheRuns) ?? [];
+  }
+
+  #openStop(pid: number): RunStopModule.RunStop {
+    const { RunStop } = require('./stop/run-stop.ts') as typeof RunStopModule;
+    const { settings } = this.#setup.program;
+    return new RunStop({
+      family: this.#family,
+      pid,
+      toGroup: settings.signalGroup,
+      sparesBackground: settings.keepLeftovers || settings.leftovers === 'daemons',
+      ownChildren: () => this.#ownChildren(),
+      onForbidden: (signal) => this.#warnOfForbidden(signal),
+      onEnd: (exit) => this.#onRunEnded(exit),
+    });
+  }
+
+  #warnOfForbidden(signal: number): void {
+    const what = `cannot send ${signalName(signal)} to the command, which has become another user`;
+    this.#setup.warn('signal.forbidden', `${what}. Add CAP_KILL`);
   }
 
   /** A descriptor that replaces the usual stdin, or a negative errno. */
@@ -184,25 +210,28 @@ export class NativeInstance implements InstanceProcesses {
   }
 
   #onExits(exits: readonly ChildExit[]): void {
-    const { terminal, oom, send, onOrphanReaped } = this.#setup;
+    const { terminal, onOrphanReaped } = this.#setup;
     const { spared, sent, group } = this.#family;
-    const ofRun = exits.find(({ pid }) => pid === this.pid);
-    const run = this.#run;
-    if (ofRun) this.pid = null;
+    const ofRun = exits.find(({ pid }) => pid === this.#commandPid);
+    if (ofRun) this.#commandPid = null;
     for (const { pid, status } of exits) {
       spared.delete(pid);
       sent.forget(pid);
       if (pid === terminal?.witness) terminal.witnessEnded(status, ofRun ? 0 : group);
       else if (pid !== ofRun?.pid && !this.#hooks.has(pid)) onOrphanReaped(pid);
     }
-    if (ofRun) {
-      terminal?.takeBack();
-      const exit = exitOf(ofRun.status);
-      const evidence = oom.explains(exit.exitCode);
-      send({ type: 'exited', run, exit: evidence ? { ...exit, oom: evidence } : exit });
-    }
+    if (this.#stop) this.#stop.onExits(exits);
+    else if (ofRun) this.#onRunEnded(exitOf(ofRun.status));
     for (const { pid, status } of exits) this.#hooks.onExit(pid, exitOf(status).exitCode);
-    if (this.pid !== null) terminal?.followSuspension(this.pid);
+    if (this.#commandPid !== null) terminal?.followSuspension(this.#commandPid);
     else this.#sweep?.advance();
+  }
+
+  #onRunEnded(exit: Exit): void {
+    const { terminal, oom, send } = this.#setup;
+    this.#stop = null;
+    terminal?.takeBack();
+    const evidence = oom.explains(exit.exitCode);
+    send({ type: 'exited', run: this.#run, exit: evidence ? { ...exit, oom: evidence } : exit });
   }
 }

@@ -158,7 +158,7 @@ test('a shell that still has children 5 s into a stop gets one warning, and any 
     [
       ['perl', '-e', '$| = 1; $SIG{TERM} = sub {}; system("echo ready; exec sleep 1000")'],
       'trap : TERM; mkfifo pipe; echo ready; while :; do read -r line <>pipe; done',
-      './worker; true',
+      `perl -e '$| = 1; $SIG{TERM} = sub {}; print "ready\\n"; sleep 1000 while 1'; true`,
     ].map(begin),
   );
   const warned = await Promise.all(
@@ -226,21 +226,6 @@ test('a run that is not stopped gets no SIGCONT', async () => {
   expect((await worker.stop('SIGWINCH')).lines).toEqual(['ready', 'got TERM']);
 });
 
-for (const [what, command] of [
-  ['is su', ['su', '-s', '/bin/sh', 'nobody', '-c', 'echo ready; exec sleep 1000']],
-  ['has su in a script', 'su -s /bin/sh nobody -c "echo ready; exec sleep 1000"; :'],
-  ['ends in runuser', 'exec runuser -u nobody -- sh -c "echo ready; exec sleep 1000"'],
-]) {
-  test(`a command that ${what} gets one warning, with --user as the fix`, async (context) => {
-    needsRoot(context);
-    const worker = start('--stop-timeout 1s', command);
-    await worker.printed('ready');
-    expect((await worker.stop()).events('command.su').map(({ msg }) => msg)).toEqual([
-      expect.stringContaining('--user'),
-    ]);
-  });
-}
-
 test('a command that daemonises gets one warning, and one that leaves nothing gets none', async () => {
   const [daemon, plain] = await Promise.all([
     run('--max-runs 8', 'setsid sleep 1000 &'),
@@ -271,14 +256,11 @@ test("tini's -w warns of each orphan, and -p stops runagain when its parent dies
 });
 
 test('a start error and a heartbeat failure name the path that was tried', async () => {
-  const [missing, searched, silent] = await Promise.all([
+  const [missing, silent] = await Promise.all([
     run('', ['./bin/missing']),
-    run('', ['missing'], { env: { PATH: '/usr/bin:/opt/app' } }),
     run('--restart never --heartbeat-file /run/app/beat --heartbeat-timeout 100ms', IDLE),
   ]);
-  expect([missing.message, searched.message, silent.message]).toEqual(
-    ['./bin/missing', '/usr/bin/missing, /opt/app/missing', '/run/app/beat'].map((path) =>
-      expect.stringContaining(path),
-    ),
+  expect([missing.message, silent.message]).toEqual(
+    ['./bin/missing', '/run/app/beat'].map((path) => expect.stringContaining(path)),
   );
 });

@@ -1,58 +1,109 @@
-// What can be told, from the outside, about a shell or another wrapper between runagain and the worker.
-import { SIGINT, SIGQUIT, SIGTERM } from '../../config/values/signals.ts';
+// Finds the worker among a run's processes, and chooses the signal that each process can use.
+//
+// A wrapper, such as npm or su, only waits for its child and passes on its exit code, so it is sent nothing. A shell with
+// a script is sent the signal, or it would go on to its next command. If it dies of that, its children are signalled in turn.
+import { SIGCHLD, SIGCONT, SIGINT, SIGTERM, SIGURG, SIGWINCH } from '../../config/values/signals.ts';
 
-/** One of a run's processes. The command comes first, and the list is empty where there is no /proc. */
+/** One of a run's processes. In a list the command comes first, and the list is empty where there is no /proc. */
 export interface ProcessView {
   readonly pid: number;
   readonly parent: number;
   readonly name: string;
   readonly catches: readonly number[];
   readonly ignores: readonly number[];
+  /** It has nothing to do but wait for its child. */
+  readonly isWrapper?: boolean;
   readonly isShell: boolean;
-  /** PHP's interpreter always catches SIGQUIT, and then dies of it unless the script has a handler. */
+  /** Stop signals that its interpreter catches whether or not the program has a handler. */
+  readonly alwaysCatches?: readonly number[];
   readonly isPhpWorker: boolean;
   readonly isBufferedPython: boolean;
 }
 
+type Processes = readonly ProcessView[];
+
 export const STALL_MS = 5000;
 const QUICK_EXIT_MS = 5000;
 const DAEMON_RUNS = 3;
+const IGNORED_BY_DEFAULT = [SIGCHLD, SIGCONT, SIGURG, SIGWINCH];
 
 export type ReasonForTerm = 'ignored' | 'not-caught' | 'php' | 'shell';
 
-export function handles({ catches, isPhpWorker }: ProcessView, signal: number): boolean {
-  return catches.includes(signal) && !(isPhpWorker && signal === SIGQUIT);
+export function childrenOf(processes: Processes, { pid }: ProcessView): Processes {
+  return processes.filter(({ parent }) => parent === pid);
 }
 
-/**
- * With or without a trap, a shell catches SIGINT and sits on it until its foreground child has ended. If that child is a
- * worker, which handles SIGTERM, it never will. A shell starts its background jobs with SIGINT ignored.
- */
-function keepsInterruptFromWorker([shell, ...descendants]: readonly ProcessView[]): boolean {
-  if (!shell?.isShell || shell.ignores.includes(SIGTERM)) return false;
-  return descendants.some(({ catches, ignores }) => catches.includes(SIGTERM) && !ignores.includes(SIGINT));
+/** Whether it is known to have a handler. Every shell catches SIGINT, with or without a trap. */
+export function handles({ catches, alwaysCatches }: ProcessView, signal: number): boolean {
+  return catches.includes(signal) && !alwaysCatches?.includes(signal);
+}
+
+/** A shell starts its background jobs with SIGINT ignored. */
+export const isInBackground = ({ ignores }: ProcessView): boolean => ignores.includes(SIGINT);
+
+export function isDeafTo({ catches, ignores }: Pick<ProcessView, 'catches' | 'ignores'>, signal: number): boolean {
+  return ignores.includes(signal) || (IGNORED_BY_DEFAULT.includes(signal) && !catches.includes(signal));
+}
+
+/** The first processes, from `top` down, that `isPassed` does not pass over. One without children is never passed over. */
+function firstBelow(processes: Processes, top: ProcessView, isPassed: (each: ProcessView) => boolean): Processes {
+  const children = isPassed(top) ? childrenOf(processes, top) : [];
+  return children.length === 0 ? [top] : children.flatMap((child) => firstBelow(processes, child, isPassed));
+}
+
+/** Who gets a signal that is meant for the first of these processes. */
+export function receiversOf(processes: Processes): Processes {
+  const [top] = processes;
+  return top ? firstBelow(processes, top, ({ isWrapper = false }) => isWrapper) : [];
+}
+
+/** A shell with a trap has made the stop its own business, and so counts as the worker. */
+export function trapsStop(shell: ProcessView, signal: number): boolean {
+  return handles(shell, SIGTERM) || shell.ignores.includes(SIGTERM) || (signal !== SIGINT && handles(shell, signal));
+}
+
+/** Those that will have to act on the stop signal, once the shells above them have died of it. */
+export function workersOf(processes: Processes, signal: number): Processes {
+  const [top] = processes;
+  const isPassed = (each: ProcessView): boolean => each.isWrapper || (each.isShell && !trapsStop(each, signal));
+  return top ? firstBelow(processes, top, isPassed) : [];
+}
+
+/** A shell sits on SIGINT until its foreground child has ended. If that is a worker, which handles `signals`, it never will. */
+function hasWorkerInForeground(processes: Processes, shell: ProcessView, signals: readonly number[]): boolean {
+  const isWorker = (each: ProcessView): boolean =>
+    signals.some((signal) => each.catches.includes(signal) && !(each.isShell && signal === SIGINT));
+  const hasWorker = (each: ProcessView): boolean =>
+    childrenOf(processes, each).some((child) => !isInBackground(child) && (isWorker(child) || hasWorker(child)));
+  return shell.isShell && !shell.ignores.includes(SIGTERM) && hasWorker(shell);
+}
+
+/** What one receiver is sent when its run is asked to end with `signal`. */
+export function signalFor(processes: Processes, receiver: ProcessView, signal: number): number {
+  const sitsOnIt = signal === SIGINT && hasWorkerInForeground(processes, receiver, [SIGINT, SIGTERM]);
+  return sitsOnIt || isDeafTo(receiver, signal) ? SIGTERM : signal;
 }
 
 /** Why a run should get SIGTERM in place of this stop signal, if it should. `toGroup` is `-g`. */
-export function reasonForTerm(
-  processes: readonly ProcessView[],
-  signal: number,
-  toGroup: boolean,
-): ReasonForTerm | null {
-  const receivers = toGroup ? processes : processes.slice(0, 1);
-  const handlers = receivers.filter((each) => handles(each, signal));
-  if (handlers.length > 0) {
-    const onlyShells = signal === SIGINT && handlers.every(({ isShell }) => isShell);
-    return onlyShells && keepsInterruptFromWorker(processes) ? 'shell' : null;
-  }
-  if (receivers[0]?.ignores.includes(signal)) return 'ignored';
-  const waiting = receivers.find(({ catches }) => catches.includes(SIGTERM));
-  return waiting ? (waiting.catches.includes(signal) ? 'php' : 'not-caught') : null;
+export function reasonForTerm(processes: Processes, signal: number, toGroup: boolean): ReasonForTerm | null {
+  const [command] = processes;
+  if (!command) return null;
+  if (signal === SIGINT && hasWorkerInForeground(processes, command, [SIGTERM])) return 'shell';
+  const workers = workersOf(processes, signal);
+  const isInCharge = (each: ProcessView): boolean => !each.isShell && each.catches.includes(SIGTERM);
+  const receivers = toGroup && !workers.some(isInCharge) ? processes.filter(({ isWrapper }) => !isWrapper) : workers;
+  const needsTerm = (each: ProcessView): boolean => each.catches.includes(SIGTERM) && !handles(each, signal);
+  // A background job gets SIGTERM anyway, since it ignores SIGINT and SIGQUIT.
+  const deciding = receivers.filter((each) => each === command || !each.ignores.includes(signal));
+  if (deciding.some((each) => handles(each, signal))) return null;
+  if (command.ignores.includes(signal)) return 'ignored';
+  const worker = deciding.find(needsTerm);
+  return worker ? (worker.isPhpWorker ? 'php' : 'not-caught') : null;
 }
 
-/** What is still running under a command that is a shell. Linux does not record whether those have had a signal. */
-export function childrenOfShell([shell, ...descendants]: readonly ProcessView[]): readonly ProcessView[] {
-  return shell?.isShell ? descendants : [];
+/** What is still running under a shell that has had the signal. Linux does not record whether it was passed on. */
+export function childrenOfShell(processes: Processes): Processes {
+  return receiversOf(processes).flatMap((each) => (each.isShell ? childrenOf(processes, each) : []));
 }
 
 /** Counts the quick clean runs in a row that left a process behind. */

@@ -1,33 +1,14 @@
 // Ends what a run left behind. Only the children of the instance's parent are signalled; their descendants become its
 // children in turn. A `kubectl exec` is nobody's child here, and is never touched.
 import { SIGCONT, SIGKILL, SIGTERM } from '../../config/values/signals.ts';
-import type { Channel } from '../../runtime/output-port.ts';
-import type { Warn } from '../../runtime/ports.ts';
-import type { Addon } from '../../system/addon.ts';
 import { signalGroup } from '../../system/kill.ts';
 import { dispositionsOf, entryOf } from '../../system/proc.ts';
+import type { Family } from '../family.ts';
+import { inspectToWorkers } from '../inspect.ts';
 import type { Hooks } from '../spawn/hooks.ts';
-import type { Parent } from '../parent.ts';
-import { PipeReaders } from './pipe-readers.ts';
-import { continueStopped, type SentSignals } from './sent-signals.ts';
-import { warnIfSu } from '../spawn/su.ts';
-
-// The kernel tells us when a child dies, but not when it execs, nor when a deeper process dies and leaves its orphans.
-const LOOK_AGAIN_MS = 100;
-
-export interface Family {
-  readonly addon: Addon;
-  readonly warn: Warn;
-  readonly channel: Channel;
-  readonly parent: Parent;
-  /** The descriptor that replaces the runs' stdin, if one does. */
-  readonly stdin: () => number | undefined;
-  /** The process group of the latest run. */
-  group: number;
-  /** Children that no run left: those from before we started, and those that we may not signal. */
-  readonly spared: Set<number>;
-  readonly sent: SentSignals;
-}
+import { askToEnd } from '../stop/deliver.ts';
+import { PipeReaders } from '../stop/pipe-readers.ts';
+import { LOOK_AGAIN_MS } from '../stop/sent-signals.ts';
 
 export class Sweep {
   readonly #family: Family;
@@ -44,7 +25,7 @@ export class Sweep {
     this.#signal = signal;
     this.#hooks = hooks;
     this.#done = done;
-    this.#readers = new PipeReaders(family.addon, family.warn, family.stdin(), () => family.channel.measure().pipeFull);
+    this.#readers = new PipeReaders(family);
   }
 
   kill(): void {
@@ -85,12 +66,11 @@ export class Sweep {
       if (reading?.has(pid)) continue;
       const entry = entryOf(pid);
       this.#hadLeftovers ||= entry?.isZombie === false;
-      warnIfSu(entry?.name, warn);
-      if (sent.ask(pid, this.#signalFor(pid)) === 'forbidden') {
+      const processes = this.#signal === SIGKILL ? [] : inspectToWorkers(pid);
+      if (askToEnd(sent, pid, processes, this.#signal) === 'forbidden') {
         spared.add(pid);
         warn('leftover.forbidden', `cannot signal process ${pid}, which belongs to another user. It is left running`);
       }
-      continueStopped([pid], pid);
     }
     // The list can miss a child while a keeper is reaping another.
     return children.length === 0 ? parent.hasChildren() : children.some((pid) => !spared.has(pid));

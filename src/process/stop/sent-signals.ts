@@ -1,17 +1,22 @@
 // Who has been asked to end. Many workers take the same signal again as "drop the job", so each is asked once. But one
 // that is wrongly thought to have been asked is waited for in vain.
-import { SIGCONT } from '../../config/values/signals.ts';
+import { SIGCONT, SIGKILL } from '../../config/values/signals.ts';
 import { type Delivery, signalGroup, signalProcess } from '../../system/kill.ts';
 import { entryOf, hasOwnProc, type ProcessEntry } from '../../system/proc.ts';
 
+/** The kernel tells us when a child dies, but not when it execs, nor when a deeper process dies and leaves its orphans. */
+export const LOOK_AGAIN_MS = 100;
+
 interface Request {
   readonly signal: number;
+  /** It got the signal along with its group, whether or not it could use it. */
+  readonly isToGroup: boolean;
   /** Between fork and exec, a process has its parent's handlers, which can swallow the signal. */
   readonly mayBeSwallowed: boolean;
 }
 
-function requestTo(entry: ProcessEntry | undefined, signal: number): Request {
-  return { signal, mayBeSwallowed: entry !== undefined && entry.isBeforeExec && !entry.isAsleep };
+function requestTo(entry: ProcessEntry | undefined, signal: number, isToGroup: boolean): Request {
+  return { signal, isToGroup, mayBeSwallowed: entry !== undefined && entry.isBeforeExec && !entry.isAsleep };
 }
 
 /** A stopped process needs SIGCONT to act on a signal. Without /proc we cannot tell, and `blindly` gets it: a pid, or minus a group. */
@@ -23,13 +28,22 @@ export function continueStopped(pids: readonly number[], blindly: number): void 
 export class SentSignals {
   readonly #latest = new Map<number, Request>();
 
-  has(pid: number, signal: number): boolean {
-    return this.#latest.get(pid)?.signal === signal;
+  wasAsked(pid: number): boolean {
+    return this.#latest.has(pid);
   }
 
-  ask(pid: number, signal: number): Delivery {
-    this.#latest.set(pid, requestTo(entryOf(pid), signal));
-    return signalProcess(pid, signal);
+  /** Whether there is no need to send it this signal. */
+  has(pid: number, signal: number): boolean {
+    const request = this.#latest.get(pid);
+    return request !== undefined && (request.signal === signal || (!request.isToGroup && signal !== SIGKILL));
+  }
+
+  askOnce(pid: number, signal: number, isToGroup: boolean = false): Delivery {
+    if (this.has(pid, signal)) return 'sent';
+    const request = requestTo(entryOf(pid), signal, isToGroup);
+    const delivery = signalProcess(pid, signal);
+    if (delivery === 'sent') this.#latest.set(pid, request);
+    return delivery;
   }
 
   /** Only a process that is in the group both before and after is sure to have had the signal. */
@@ -37,7 +51,7 @@ export class SentSignals {
     const members = candidates.flatMap((pid) => entryOf(pid) ?? []).filter((entry) => entry.group === group);
     const delivery = signalGroup(group, signal);
     for (const entry of members) {
-      if (entryOf(entry.pid)?.group === group) this.#latest.set(entry.pid, requestTo(entry, signal));
+      if (entryOf(entry.pid)?.group === group) this.#latest.set(entry.pid, requestTo(entry, signal, true));
     }
     return delivery;
   }

@@ -1,12 +1,11 @@
-// Finds the leftovers that read another's output, as `tee` does. Such a process ends by itself at end of file, and a
+// Finds the processes that read another's output, as `tee` does. Such a process ends by itself at end of file, and a
 // signal before then would lose what the run wrote, and break its pipe.
 import { constants, fstatSync, lstatSync, readdirSync, type Stats, statSync } from 'node:fs';
 import { monotonicNow } from '../../runtime/clock.ts';
-import type { Warn } from '../../runtime/ports.ts';
-import type { Addon } from '../../system/addon.ts';
 import { attempt } from '../../system/errors.ts';
 import { withFile } from '../../system/files.ts';
 import { entryOf, withDescendants } from '../../system/proc.ts';
+import type { Family } from '../family.ts';
 
 const LINGER_MS = 4000;
 // Longer, since something would be lost; but not without end, since it may be a worker that never reads its stdin.
@@ -44,19 +43,12 @@ function pipeEndsOf(pid: number): readonly PipeEnd[] {
 }
 
 export class PipeReaders {
-  readonly #addon: Addon;
-  readonly #warn: Warn;
-  readonly #isOutputBlocked: () => boolean;
+  readonly #family: Family;
   /** For each reader whose writers have gone: what it had left to read, and when that last changed. */
   readonly #progress = new Map<number, { readonly unread: number; readonly at: number }>();
-  readonly #stdin: number | undefined;
 
-  /** `stdin` is a descriptor of ours that the runs read, and that no run writes to. */
-  constructor(addon: Addon, warn: Warn, stdin: number | undefined, isOutputBlocked: () => boolean) {
-    this.#addon = addon;
-    this.#warn = warn;
-    this.#stdin = stdin;
-    this.#isOutputBlocked = isOutputBlocked;
+  constructor(family: Family) {
+    this.#family = family;
   }
 
   /** Those of the candidates that are not to be signalled yet. `orphans` are all of the run's, with the candidates. */
@@ -87,7 +79,7 @@ export class PipeReaders {
     const ends = this.#asOwnerOf(pid, () => pipeEndsOf(pid)).filter(({ reads }) => reads);
     if (ends.length === 0) return ends;
     const ours = (ourPipes ??= new Set(pipeEndsOf(process.pid).map(({ pipe }) => pipe)));
-    const stdin = attempt(() => pipeOf(fstatSync(this.#stdin ?? 0)));
+    const stdin = attempt(() => pipeOf(fstatSync(this.#family.stdin() ?? 0)));
     return ends.filter(({ pipe }) => !ours.has(pipe) && pipe !== stdin);
   }
 
@@ -99,28 +91,29 @@ export class PipeReaders {
   #lingers(pid: number, ends: readonly PipeEnd[]): boolean {
     const now = monotonicNow();
     const unreadIn = ({ path }: PipeEnd): number =>
-      attempt(() => withFile(path, constants.O_RDONLY | constants.O_NONBLOCK, (fd) => this.#addon.unreadBytes(fd))) ??
-      0;
+      attempt(() =>
+        withFile(path, constants.O_RDONLY | constants.O_NONBLOCK, (fd) => this.#family.addon.unreadBytes(fd)),
+      ) ?? 0;
     const unread = this.#asOwnerOf(pid, () => ends.reduce((sum, end) => sum + unreadIn(end), 0));
     const last = this.#progress.get(pid);
-    if (last?.unread !== unread || this.#isOutputBlocked()) {
+    if (last?.unread !== unread || this.#family.channel.measure().pipeFull) {
       this.#progress.set(pid, { unread, at: now });
       return false;
     }
     if (now - last.at < (unread > 0 ? LINGER_WITH_INPUT_MS : LINGER_MS)) return false;
     const what = `process ${pid} has left ${unread} bytes in its pipe for ${LINGER_WITH_INPUT_MS / 1000}s since its writer ended`;
-    if (unread > 0) this.#warn('leftover.unread', `${what}. It is being ended, and they may be lost`);
+    if (unread > 0) this.#family.warn('leftover.unread', `${what}. It is being ended, and they may be lost`);
     return true;
   }
 
   #asOwnerOf<T>(pid: number, look: () => T): T {
     const owner = process.geteuid?.() === 0 ? attempt(() => statSync(`/proc/${pid}`)) : undefined;
     if (!owner || owner.uid === 0) return look();
-    this.#addon.accessFilesAs(owner.uid, owner.gid);
+    this.#family.addon.accessFilesAs(owner.uid, owner.gid);
     try {
       return look();
     } finally {
-      this.#addon.accessFilesAs(0, process.getegid?.() ?? 0);
+      this.#family.addon.accessFilesAs(0, process.getegid?.() ?? 0);
     }
   }
 }
