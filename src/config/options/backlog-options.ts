@@ -21,7 +21,7 @@ const SHORTEST_INTERVAL_MS = 10;
 /** Compose and Kubernetes replace these in their own files, but not in one that they mount. */
 function doubtOfVariable(text: string): string | undefined {
   if (!/\$([{(]\w+[}):]|[A-Z][A-Z_]{3})/.test(text)) return undefined;
-  return 'has a $VARIABLE, which runagain does not replace. Write its value there';
+  return 'has a $VARIABLE, which is not filled in. Write its value there, or ${NAME} in a config file';
 }
 
 function queuesOf(list: string, kind: BacklogSource['kind']): readonly string[] {
