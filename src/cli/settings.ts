@@ -28,8 +28,9 @@ export interface Invocation extends Resolved, PlanReading {
   readonly readAgain: (overrides: Partial<Machine>) => PlanReading;
 }
 
-/** A shell with nothing to run but what is typed. */
+/** A shell, or a language's prompt, with nothing to run but what is typed. */
 function isBareShell([program = '', ...rest]: readonly string[]): boolean {
+  if (rest.length === 0 && /(^|\/)(i?python[\d.]*|node|irb)$/.test(program)) return true;
   return isShell(program) && rest.every((word) => /^-(-[\w-]+|[^c-]+)$/.test(word) && word !== '--command');
 }
 
@@ -71,7 +72,7 @@ function invocationOf(
     // Help and the version are given without opening any file.
     flags: flags.request ? noFlags() : flags,
     variables: toTextMap(flags.request ? [] : ours),
-    circumstances: { bareShellOnTerminal, logsToTerminal: isTerminal(2) },
+    circumstances: { bareShellOnTerminal, logsToTerminal: isTerminal(2), printsToTerminal: isTerminal(1) },
     machine: thisMachine(environment),
     readConfigFile: (...all) =>
       (require('../config/sources/config-file.lazy.ts') as typeof ConfigFile).readConfigFile(...all),

@@ -50,7 +50,7 @@ export interface PlanInputs {
 
 export const NO_PROGRAMS = 'the file has no programs, and no COMMAND was given. Add "programs:" to it, or -- COMMAND';
 
-type Supervised = Omit<Plan, 'warnsOnReap' | 'parentDeathSignal'>;
+type Supervised = Omit<Plan, 'screen' | 'warnsOnReap' | 'parentDeathSignal'>;
 
 // A command that takes the place of the file's programs never has these of the file, even if it is to run again.
 const ONLY_FOR_PROGRAMS = [
@@ -69,7 +69,7 @@ function settingsOfCommand(
   file: ConfigFile,
   given: Resolved,
   findings: Findings,
-): Resolved & Pick<Plan, 'oneOffReason'> {
+): Resolved & Pick<Plan, 'oneOffReason' | 'endsAfterInput'> {
   const { bareShellOnTerminal } = circumstances;
   const dropped = file.programs ? ONLY_FOR_PROGRAMS.filter((key) => given.origins[key] === file.layer[key]?.where) : [];
   // `docker run -it IMAGE bash` must not wait for the image's RUNAGAIN_SCHEDULE.
@@ -79,15 +79,19 @@ function settingsOfCommand(
   if (isRepetitionChosen(resolved, isFlag('restart'))) {
     // What comes before the first `--` is the ENTRYPOINT's, if `--once` comes after it.
     const isOwn = flags.keysAfterSeparator.has('once') ? (key: OptionKey) => flags.keysAfterSeparator.has(key) : isFlag;
-    return { ...withOnce(resolved, isOwn, findings), oneOffReason: null };
+    return { ...withOnce(resolved, isOwn, findings), oneOffReason: null, endsAfterInput: false };
   }
-  const reason = oneOffReason({
-    command,
-    bareShellOnTerminal,
-    replacesPrograms: file.programs !== undefined,
-    variable: (name) => machine.variable(name),
-  });
-  return { ...(reason === null ? resolved : asOneOff(resolved, isFlag)), oneOffReason: reason };
+  const variable: Lookup = (name) => machine.variable(name);
+  const replacesPrograms = file.programs !== undefined;
+  const reason = oneOffReason({ command, bareShellOnTerminal, replacesPrograms, variable }, resolved);
+  if (reason !== null) return { ...asOneOff(resolved, isFlag), oneOffReason: reason, endsAfterInput: false };
+  // With a pipe on its stdout, it may be a pager that reads the terminal.
+  return { ...resolved, oneOffReason: null, endsAfterInput: circumstances.printsToTerminal };
+}
+
+function screenOf({ circumstances, machine }: PlanInputs): Plan['screen'] {
+  if (!circumstances.printsToTerminal || !circumstances.logsToTerminal) return 'log';
+  return machine.variable('NO_COLOR') || machine.variable('TERM') === 'dumb' ? 'terminal' : 'colour';
 }
 
 /** The env files come first, since the top of the config file may use their variables. */
@@ -137,10 +141,19 @@ export function readPlan(inputs: PlanInputs, findings: Findings): Plan {
     const configPath = config?.text ?? '';
     const programs = completePrograms(listed.map(withSurroundings), inherited, configPath, machine, findings);
     const staysWhenIdle = supervisord?.staysWhenIdle === true;
-    return { ...finish(inherited), isPool: true, programs, configPath, staysWhenIdle, supervisord, oneOffReason: null };
+    return {
+      ...finish(inherited),
+      isPool: true,
+      programs,
+      configPath,
+      staysWhenIdle,
+      supervisord,
+      oneOffReason: null,
+      endsAfterInput: false,
+    };
   };
   const ofCommand = (): Supervised => {
-    const { oneOffReason: reason, ...chosen } = settingsOfCommand(inputs, file, given, findings);
+    const { oneOffReason: reason, endsAfterInput, ...chosen } = settingsOfCommand(inputs, file, given, findings);
     const own = finish(chosen);
     const recipe = { arguments: command, variables: [], directory: null };
     const main = withSurroundings(plainProgram('main', own, recipe, { isPool: false, countCpus }));
@@ -158,6 +171,7 @@ export function readPlan(inputs: PlanInputs, findings: Findings): Plan {
       staysWhenIdle: false,
       supervisord: null,
       oneOffReason: reason,
+      endsAfterInput,
     };
   };
   // A fault in the programs must not keep `docker run IMAGE bash` from starting.
@@ -169,5 +183,5 @@ export function readPlan(inputs: PlanInputs, findings: Findings): Plan {
   findUnusedSettings(fromFile?.programs ?? [supervised], findings);
   warnOfOtherInits(inputs.variables, supervised, findings);
   const parentDeathSignal = (flags.parentDeathSignal && scalar(signal).read(flags.parentDeathSignal, findings)) ?? null;
-  return { ...supervised, warnsOnReap: flags.warnsOnReap, parentDeathSignal };
+  return { ...supervised, screen: screenOf(inputs), warnsOnReap: flags.warnsOnReap, parentDeathSignal };
 }

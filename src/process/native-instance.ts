@@ -227,10 +227,10 @@ export class NativeInstance implements InstanceProcesses {
     else this.#sweep?.advance();
   }
 
-  #onRunEnded(exit: Exit): void {
+  #onRunEnded(ended: Exit): void {
     const { terminal, oom, send } = this.#setup;
     this.#stop = null;
-    terminal?.takeBack();
+    const exit = terminal?.takeBack() ? { ...ended, readInput: true } : ended;
     const evidence = oom.explains(exit.exitCode);
     send({ type: 'exited', run: this.#run, exit: evidence ? { ...exit, oom: evidence } : exit });
   }

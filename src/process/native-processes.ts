@@ -96,7 +96,10 @@ export class NativeProcesses implements Processes {
       warn,
       isPool,
       commands: this.#commandsOf(program, instance),
-      terminal: terminalFd === undefined ? null : new Terminal(addon, terminalFd, this.#signals.onTerminalSignal),
+      terminal:
+        terminalFd === undefined
+          ? null
+          : new Terminal(addon, terminalFd, this.#signals.onTerminalSignal, plan.endsAfterInput),
       oom: this.#oom,
       openParent: (parentSetup) => {
         if (isPool) return this.#openKeeper({ ...parentSetup, onSignal, takesStrays: true });

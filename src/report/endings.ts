@@ -23,11 +23,12 @@ export function describeResult(
   switch (reason) {
     case 'Completed':
     case 'Failed': {
-      const noMore =
-        streak.runs === settings.maxRuns
-          ? `--max-runs ${settings.maxRuns} is reached`
-          : `--restart is ${settings.restart}`;
-      return `${who} ${lastEnd}, and ${noMore}`;
+      if (streak.runs === settings.maxRuns) return `${who} ${lastEnd}, and --max-runs ${settings.maxRuns} is reached`;
+      // Nothing else ends a single command that is always to run again.
+      if (subject.plan.endsAfterInput && settings.restart === 'always') {
+        return `${who} ${lastEnd}, and had read what was typed. To have it run again, give --once=false`;
+      }
+      return `${who} ${lastEnd}, and --restart is ${settings.restart}`;
     }
     case 'RetriesExhausted': {
       const failures = `${plural(streak.counted, 'time')} in a row (--max-retries ${settings.maxRetries})`;

@@ -1,9 +1,8 @@
 // The one event queue. Events go through the core one at a time, and its effects are carried out here.
-import { processNameOf } from '../config/plan/instance-command.ts';
 import type { Program } from '../config/plan/plan.ts';
 import { SIGTERM } from '../config/values/signals.ts';
 import type { ControlCommand, Reply } from '../core/control.ts';
-import { printName, type Result } from '../core/instance/state.ts';
+import type { Result } from '../core/instance/state.ts';
 import { EXIT_OWN_FAULT } from '../core/instance/verdict.ts';
 import { type Foresight, foresee } from '../core/pool/foresight.ts';
 import type { Pool } from '../core/pool/state.ts';
@@ -12,6 +11,7 @@ import type { Effect, Event } from '../core/protocol.ts';
 import { moment, monotonicNow, Timers } from './clock.ts';
 import { whenReaderStalls } from './delivery.ts';
 import type { Output } from './output-port.ts';
+import { prefixIn } from './prefixes.ts';
 import type { Processes, Sensors } from './ports.ts';
 import type { Report, Reporter } from './reporter.ts';
 import type { Extension } from './extension-port.ts';
@@ -121,7 +121,8 @@ export class Loop {
   /** The answers to these effects queue up behind the exit, and so reach the core when it expects them. */
   #restartAhead({ run, exit }: Event & { readonly type: 'exited' }): void {
     const foresight = this.#foresight;
-    if (foresight?.run !== run || exit.exitCode !== 0 || monotonicNow() < foresight.from || this.#applyPendingSignals())
+    const isAsForeseen = exit.exitCode === 0 && !exit.readInput;
+    if (foresight?.run !== run || !isAsForeseen || monotonicNow() < foresight.from || this.#applyPendingSignals())
       return;
     this.#perform(foresight.clear);
     const answer = this.#queue[1];
@@ -199,11 +200,7 @@ export class Loop {
 
   #open({ slot, program, instance }: Effect & { readonly type: 'open' }): void {
     const { slots, processes, output, sensors, extension } = this.#world;
-    const { isPool, settings } = this.#state.plan;
-    const prefixOf = (each: Program): string =>
-      isPool && settings.prefix
-        ? `${processNameOf(each, instance) ?? printName({ program: each.name, instance })} | `
-        : '';
+    const prefixOf = (each: Program): string => prefixIn(this.#state.plan, each, instance);
     const attach = (each: Program): ReturnType<Extension['attach']> => extension()?.attach(each, instance) ?? null;
     const onPaused = (paused: Slot): void => void this.#paused.add(paused);
     const { send } = this;

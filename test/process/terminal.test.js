@@ -146,3 +146,45 @@ for (const [what, options, who] of [
     ]);
   });
 }
+
+test("Python's prompt ends runagain when it exits, whatever the image sets for its workers", async (context) => {
+  needs(context, 'python3');
+  const terminal = onTerminal(context, 'RUNAGAIN_INSTANCES=4 exec $R -- python3');
+  await terminal.printed('>>>');
+  terminal.type('exit(3)\n');
+  expect([(await terminal.ended).code, terminal.stdout.match(/^Python \d/gm).length]).toEqual([3, 1]);
+});
+
+// Its first run reads nothing, so it must run again.
+const ASKS = { ask: '#!/bin/sh\necho "run $RUNAGAIN_RUN"; [ $RUNAGAIN_RUN = 1 ] && exit; read code; exit $code' };
+
+for (const code of [0, 3]) {
+  test(`a run that has read what was typed, and exits ${code}, is the last`, async (context) => {
+    // The shell's own read, a moment before, must neither count nor hide the run's.
+    const terminal = onTerminal(context, 'read line; exec $R --min-uptime 0 -- ./ask', ASKS);
+    terminal.type('go\n');
+    await terminal.printed('run 2');
+    terminal.type(`${code}\n`);
+    expect([(await terminal.ended).code, terminal.stdout.match(/^run \d/gm)]).toEqual([code, ['run 1', 'run 2']]);
+    expect(terminal.stdout).toMatch(/had read what was typed.*--once=false/);
+  });
+}
+
+test('with --once=false, a run that has read what was typed runs again', async (context) => {
+  const terminal = onTerminal(context, 'exec $R --once=false --max-runs 3 -- ./ask', ASKS);
+  terminal.type('0\n4\n');
+  expect([(await terminal.ended).code, terminal.stdout]).toEqual([4, expect.stringContaining('run 3')]);
+});
+
+for (const [settings, lines] of [
+  ['TERM=xterm', ['\x1b[33mmailer:0 |\x1b[0m said', '\x1b[36mweb:0    |\x1b[0m said']],
+  ['TERM=xterm NO_COLOR=1', ['mailer:0 | said', 'web:0    | said']],
+  ['RUNAGAIN_PREFIX=false', ['said', 'said']],
+]) {
+  test(`on a terminal with ${settings}, several programs print ${JSON.stringify(lines)}`, async (context) => {
+    const file = 'restart: never\nprograms: {web: {command: echo said}, mailer: {command: echo said}}';
+    const script = `unset NO_COLOR; ${settings} exec $R --log-level silent --config file`;
+    const { stdout } = await onTerminal(context, script, { file }).ended;
+    expect(stdout.trimEnd().split('\r\n').toSorted()).toEqual(lines);
+  });
+}

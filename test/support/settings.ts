@@ -43,7 +43,7 @@ export function planOf({
     flags,
     command: words.slice(words.length - flags.commandLength).map(toBytes),
     variables: new Map(Object.entries(variables)),
-    circumstances: { bareShellOnTerminal: false, logsToTerminal: false },
+    circumstances: { bareShellOnTerminal: false, logsToTerminal: false, printsToTerminal: false },
     machine: {
       ...real,
       readFile,

@@ -8,6 +8,7 @@ import { signalName } from '../values/signals.ts';
 export interface Circumstances {
   readonly bareShellOnTerminal: boolean;
   readonly logsToTerminal: boolean;
+  readonly printsToTerminal: boolean;
 }
 
 /** Defaults give way to the circumstances, and to settings that they would otherwise contradict. */

@@ -93,6 +93,10 @@ export interface Plan extends Resolved {
   readonly supervisord: SupervisordPlan | null;
   /** Why the command runs once, if it does so without `--once`. The text goes on from "because". */
   readonly oneOffReason: string | null;
+  /** Nobody has said whether the command is to run again, so a run that reads what somebody types is its last. */
+  readonly endsAfterInput: boolean;
+  /** Where the output goes. `colour` is a terminal on which colours are welcome. */
+  readonly screen: 'log' | 'terminal' | 'colour';
   /** tini's `-w`. */
   readonly warnsOnReap: boolean;
   /** tini's `-p`. */

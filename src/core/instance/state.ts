@@ -92,6 +92,8 @@ export interface Exit {
   readonly startError?: { readonly message: string; readonly transient: boolean };
   /** Set if the kernel killed it for want of memory. */
   readonly oom?: { readonly limit: number | null };
+  /** Set if it read what somebody typed on its terminal, and that makes it a one-off. */
+  readonly readInput?: boolean;
 }
 
 /** Time that counts toward a hang, and the last sign of life of each kind. */

@@ -162,7 +162,7 @@ function reasonToFinish(settings: Settings, streak: Streak, ending: Ending, asse
   const goesOn = isScheduled || (ending.followsBacklog && outcome !== 'failed');
   if (rule?.action !== 'Restart' && rule?.action !== 'Ignore' && !goesOn) {
     const isOverridden = overridesNever(settings, cause) || isRetriedAnyway(settings, ending, outcome);
-    if (settings.restart === 'never' && !isOverridden) return plainly;
+    if ((settings.restart === 'never' || ending.exit.readInput) && !isOverridden) return plainly;
     if (settings.restart === 'on-failure' && outcome === 'clean') return 'Completed';
     if (outcome === 'failed' && streak.counted > settings.maxRetries && !ending.isSpared) return 'RetriesExhausted';
   }
