@@ -24,6 +24,7 @@ export function describeResult(
     case 'Completed':
     case 'Failed': {
       if (streak.runs === settings.maxRuns) return `${who} ${lastEnd}, and --max-runs ${settings.maxRuns} is reached`;
+      if (settings.once) return `${who} ${lastEnd}, and was to run once`;
       // Nothing else ends a single command that is always to run again.
       if (subject.plan.endsAfterInput && settings.restart === 'always') {
         return `${who} ${lastEnd}, and had read what was typed. To have it run again, give --once=false`;

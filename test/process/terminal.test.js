@@ -33,7 +33,7 @@ test('a bare shell has job control, survives Ctrl-C, and is not restarted', asyn
   await terminal.until(() => /\^C[^]*[#$] $/.test(terminal.stdout));
   terminal.type('echo "code $?"; exit 0\n');
   expect((await terminal.ended).code).toBe(0);
-  expect(terminal.stdout).toMatch(/code 130[^]*runagain: Completed: .*--restart is never/);
+  expect(terminal.stdout).toMatch(/code 130[^]*runagain: Completed: .*was to run once/);
   expect(terminal.stdout).not.toContain('no job control');
 });
 

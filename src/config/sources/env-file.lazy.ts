@@ -1,5 +1,6 @@
 // Reads a file in the dotenv format.
 import { parse } from 'dotenv';
+import { VARIABLE_PREFIX } from '../options/names.ts';
 import { toBytes } from '../values/bytes.ts';
 import { LARGEST_FILE } from '../values/limits.ts';
 import { decode } from './decode.ts';
@@ -64,5 +65,8 @@ export function readEnvFile(path: string, machine: Surroundings): EnvFileReading
     values.set(name, literal.has(name) ? toBytes(value) : toBytes(value).replace(/\$\{(\w+)\}/g, fill));
   }
   if (size > LARGEST_FILE) return 'its ${NAME}s come to more than 1 MiB. Check that it is the right file';
-  return { values, doubts: doubtsOf(text.split('\n'), parsed) };
+  // The container may have been given the same file, and then the option is in force.
+  const option = [...values].find(([name]) => name.startsWith(VARIABLE_PREFIX) && machine.variable(name) === undefined);
+  const ignored = option ? [`${option[0]} does not set an option from here. Give it to the container`] : [];
+  return { values, doubts: [...doubtsOf(text.split('\n'), parsed), ...ignored] };
 }

@@ -26,6 +26,8 @@ export interface RawEntry {
 }
 
 const MOST_FINDINGS = 20;
+/** A shorter value is more likely a word of the message than a secret. */
+const SHORTEST_CONCEALED = 6;
 
 function addTo(list: string[], count: number, text: string): void {
   if (count <= MOST_FINDINGS) list.push(text);
@@ -41,27 +43,41 @@ export class Findings {
   /** Counts those that are not listed too. */
   problemCount: number = 0;
   #warningCount: number = 0;
+  /** For each place, the values that variables have put there, with how each was written. */
+  readonly #concealed = new Map<string, Map<string, string>>();
 
   /** No further problem will be listed, so readers may stop. */
   get isFull(): boolean {
     return this.problemCount > MOST_FINDINGS;
   }
 
+  /** From now on, a finding about `where` shows `written` in place of `value`. */
+  conceal(where: string, value: string, written: string): void {
+    if (value.length < SHORTEST_CONCEALED) return;
+    this.#concealed.set(where, (this.#concealed.get(where) ?? new Map<string, string>()).set(value, written));
+  }
+
   problem(where: string, message: string): undefined {
-    addTo(this.problems, ++this.problemCount, `${where}: ${message}`);
+    addTo(this.problems, ++this.problemCount, this.#textOf(where, message));
     return undefined;
   }
 
   /** For what several programs or instances may have in common. */
   problemOnce(where: string, message: string): undefined {
-    return this.problems.includes(`${where}: ${message}`) ? undefined : this.problem(where, message);
+    return this.problems.includes(this.#textOf(where, message)) ? undefined : this.problem(where, message);
   }
 
   /** `describe` is called only while there is room, since finding the nearest name takes time. */
   warning(where: string, describe: string | (() => string)): void {
     if (this.#warningCount > MOST_FINDINGS) return;
-    const text = `${where}: ${typeof describe === 'string' ? describe : describe()}`;
+    const text = this.#textOf(where, typeof describe === 'string' ? describe : describe());
     if (!this.warnings.includes(text)) addTo(this.warnings, ++this.#warningCount, text);
+  }
+
+  #textOf(where: string, message: string): string {
+    let shown = message;
+    for (const [value, written] of this.#concealed.get(where) ?? []) shown = shown.replaceAll(value, () => written);
+    return `${where}: ${shown}`;
   }
 }
 

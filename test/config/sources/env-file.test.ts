@@ -52,3 +52,9 @@ test('a file that is too large, or grows so, is refused', () => {
     Array(2).fill(expect.stringContaining('1 MiB')),
   );
 });
+
+test("one of runagain's own variables is named, since the file sets no option", () => {
+  expect(read('RUNAGAIN_INSTANCES=3')).toMatchObject({
+    doubts: [expect.stringMatching(/^RUNAGAIN_INSTANCES does not/)],
+  });
+});

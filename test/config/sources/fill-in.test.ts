@@ -127,3 +127,13 @@ test('no filled-in value is shown', () => {
     'tried /$QUEUE/x in /${QUEUE} as ${QUEUE}',
   ]);
 });
+
+test.each(['restartOn: ["${S}"]', 'backlog: ${S}:a', 'envFile: ${S}', 'envFile:\n  - ${S}', 'timeout: ${S}'])(
+  'the mistake in %j shows the variable, and not its value',
+  (file) => {
+    const machine = { variable: (name: string) => (name === 'S' ? 'hunter22' : undefined), isFile: () => false };
+    const { problems } = planOf({ file, words: ['x'], machine });
+    expect(problems).toEqual([expect.stringContaining('${S}')]);
+    expect(problems.join()).not.toContain('hunter22');
+  },
+);

@@ -34,10 +34,16 @@ export function fillIn(bytes: string, lookup: Lookup): string {
 
 /** Gives undefined only after reporting a problem. */
 export function filledIn(raw: RawSetting, lookup: Lookup, findings: Findings): RawSetting | undefined {
-  if ('items' in raw) return { ...raw, items: raw.items.flatMap((item) => filledIn(item, lookup, findings) ?? []) };
+  // A message may quote a part of what was filled in, such as one item of a list.
+  const concealing: Lookup = (name) => {
+    const value = lookup(name);
+    if (value) findings.conceal(raw.where, toText(value), `\${${name}}`);
+    return value;
+  };
+  if ('items' in raw) return { ...raw, items: raw.items.flatMap((item) => filledIn(item, concealing, findings) ?? []) };
   if (!('text' in raw) || !raw.text.includes('${')) return raw;
   try {
-    return { where: raw.where, text: toText(fillIn(toBytes(raw.text), lookup)), template: raw.text };
+    return { where: raw.where, text: toText(fillIn(toBytes(raw.text), concealing)), template: raw.text };
   } catch (error) {
     if (!(error instanceof BadValue)) throw error;
     return findings.problem(raw.where, `the value ${error.message}`);
