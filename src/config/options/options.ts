@@ -3,6 +3,7 @@ import { backlogOptions } from './backlog-options.ts';
 import type { Conventions } from './conventions.ts';
 import { MOST_INSTANCES } from '../values/limits.ts';
 import { MINUTE, option, SECOND, supervisorOption } from './option.ts';
+import { reportOptions } from './report-options.ts';
 import { pathList } from '../values/path-list.ts';
 import { ruleList } from '../values/rules.ts';
 import { schedule } from '../values/schedule.ts';
@@ -228,63 +229,6 @@ const pools = {
   essential: option(null, scalar(is.yesOrNo), true, 'When this program fails for good, stop the others and exit'),
 };
 
-const reporting = {
-  logLevel: supervisorOption(
-    'LEVEL',
-    scalar(oneOf(['trace', 'debug', 'info', 'warn', 'error', 'fatal', 'silent'], { warning: 'warn' })),
-    'info',
-    'How much runagain itself says on stderr: `debug`, `info`, `warn`, `error` or `silent`',
-  ),
-  logFormat: supervisorOption(
-    'FORMAT',
-    scalar(oneOf(['json', 'text'])),
-    'json',
-    "Write runagain's own lines as `json` or `text`",
-    {
-      defaultText: 'text on a terminal, else json',
-    },
-  ),
-  stateDir: supervisorOption<string | null | { readonly automatic: true }>(
-    'DIR',
-    { ...optional(is.path), print: (value) => (typeof value === 'object' && value ? 'automatic' : (value ?? 'none')) },
-    { automatic: true },
-    "Where status, history and each run's output are kept, or `none`. A named one outlives the container",
-    { defaultText: '$TMPDIR/runagain-UID' },
-  ),
-  keepRuns: supervisorOption('N', scalar(is.wholeNumber(1, 1000)), 20, 'Keep the output of this many runs'),
-  logMaxSize: supervisorOption(
-    'SIZE',
-    scalar(is.sizeFrom(1000)),
-    16 * 1024 * 1024,
-    'Keep at most this much output, for all runs together',
-  ),
-  terminationLog: supervisorOption(
-    'PATH',
-    optional(is.path),
-    '/dev/termination-log',
-    'Where the termination message goes, or `none`',
-    { defaultText: '/dev/termination-log, if it exists' },
-  ),
-  terminationFormat: supervisorOption(
-    'FORMAT',
-    scalar(oneOf(['text', 'json'])),
-    'text',
-    'Write the termination message as `text` or `json`',
-  ),
-  terminationOutput: supervisorOption(
-    null,
-    scalar(is.yesOrNo),
-    true,
-    "Put the command's last output in the termination message",
-  ),
-  listen: supervisorOption(
-    '[HOST:]PORT',
-    optional(is.address),
-    null,
-    'Serve `/livez`, `/readyz`, `/status` and `/metrics`',
-  ),
-};
-
 export const OPTIONS = {
   ...restarting,
   ...stopping,
@@ -292,7 +236,7 @@ export const OPTIONS = {
   ...starting,
   ...pools,
   ...backlogOptions,
-  ...reporting,
+  ...reportOptions,
 };
 
 export type OptionKey = keyof typeof OPTIONS;
@@ -308,6 +252,6 @@ export const OPTION_GROUPS: Readonly<Record<string, readonly OptionKey[]>> = {
   'Starting a run': keysOf(starting),
   'Pools and programs': keysOf(pools),
   'Scaling by backlog': keysOf(backlogOptions),
-  'Output, state and reports': keysOf(reporting),
+  'Output, state and reports': keysOf(reportOptions),
 };
 export const PROGRAM_OPTION_KEYS: readonly OptionKey[] = OPTION_KEYS.filter((key) => OPTIONS[key].scope === 'program');
