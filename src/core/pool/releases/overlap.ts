@@ -69,6 +69,9 @@ export function recycleNow(pool: PoolTransition, instance: Instance, cause: Recy
   if (overlaps) {
     const replacement = startReplacement(pool, instance, program, cause);
     beginTrial(replacement, instance.trial.generation);
+    // A run that must go before it has passed has failed its trial, as it would have with no overlap.
+    if (pool.at.now < passesAt(instance, isProven(desiredOf(pool.state, instance))))
+      replacement.state.trial = { ...replacement.state.trial, hasFailed: true };
     reconsider(replacement);
   }
   if (!overlaps || asksAtOnce) recycle(pool.change(instance), cause);

@@ -201,3 +201,11 @@ test('whatever follows a bad release, the container lives, web is untouched, and
   });
   fc.assert(property, seeded(60));
 });
+
+test('with --overlap, a restart onto code that is over --max-memory at once fails, and does not go round for ever', () => {
+  const world = proven({ settings: { overlap: true, maxMemory: { bytes: 300 } } });
+  world.memoryOf = (slot) => (world.slot(slot).process?.run === 1 ? 0 : 400);
+  const replies = world.command(RESTART);
+  crashFor(settle(world), 9000, Infinity, 0);
+  expect(replies.at(-1)?.kind).toBe('failed');
+});
