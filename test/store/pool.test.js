@@ -1,4 +1,4 @@
-import { cpSync, statSync } from 'node:fs';
+import { cpSync, statSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect } from 'vitest';
 import { logFiles, logs, NAMED } from '../support/named-state.js';
@@ -145,4 +145,21 @@ test('a success held in format version 1.1 is remembered', async () => {
   const pool = start(options, ['sh', 'job.sh'], { dir: copyOf('state-v1.1/held') });
   await pool.logged('held');
   expect([(await pool.stop()).code, pool.runs, pool.warnings]).toEqual([0, [], []]);
+});
+
+test('a pause of a whole program in format version 1.1 holds at any size, until it is resumed', async () => {
+  const dir = copyOf('state-v1.1/paused');
+  const programs = { web: { command: ['sh', '-c', IDLE] }, mail: { command: ['sh', '-c', IDLE], instances: 3 } };
+  writeFileSync(join(dir, 'c.json'), JSON.stringify({ readyAfter: 0, programs }));
+  const life = async (runs) => {
+    const pool = start(`${NAMED} --config c.json`, [], { dir });
+    await pool.until(() => pool.lines.length === runs);
+    return [pool, (await pool.status()).instances.filter(({ detail }) => detail === 'paused').length];
+  };
+  const [first, paused] = await life(1);
+  expect([paused, first.warnings, (await logs(dir, '--run 2')).stdout]).toEqual([3, [], 'mail 0\n']);
+  expect(stored(await first.stop()).version).toBe(1.2);
+  const [second, stillPaused] = await life(1);
+  expect([stillPaused, (await second.exec('resume', 'mail')).code]).toEqual([3, 0]);
+  expect([stored(await second.stop()).version, (await life(4))[1]]).toEqual([1.1, 0]);
 });

@@ -3,7 +3,7 @@ import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect } from 'vitest';
 import { cli, IDLE, Process, run, scratch, start, test } from '../support/product.js';
-import { FIRST_RELEASE, released, SECOND_RELEASE } from '../support/released.js';
+import { FIRST_RELEASE, released, SECOND_RELEASE, THIRD_RELEASE } from '../support/released.js';
 
 const contentsOf = (directory) =>
   Object.fromEntries(readdirSync(directory).map((name) => [name, readFileSync(join(directory, name), 'latin1')]));
@@ -38,8 +38,8 @@ test("the first release leaves a pool's directory as it is", async (context) => 
   expect([old.code, contentsOf(join(dir, 'state'))]).toEqual([0, before]);
 }, 180_000);
 
-test("the second release reads a pool's directory and carries on from it, and so does this one afterwards", async (context) => {
-  const launcher = await released(context, SECOND_RELEASE);
+async function expectToCarryOn(context, commit) {
+  const launcher = await released(context, commit);
   const pool = await killedPool();
   const { dir } = pool;
   const lastRun = storedIn(pool).status.run;
@@ -62,7 +62,22 @@ test("the second release reads a pool's directory and carries on from it, and so
     false,
   ]);
   expect((await cli('logs --state-dir state broken', { dir })).stdout).toBe('the cause\n');
-}, 180_000);
+}
+
+for (const commit of [SECOND_RELEASE, THIRD_RELEASE])
+  test(`${commit} reads a pool's directory and carries on from it, and so does this one afterwards`, (context) =>
+    expectToCarryOn(context, commit));
+
+test('the third release leaves a directory as it is in which a whole program is paused', async (context) => {
+  const launcher = await released(context, THIRD_RELEASE);
+  const pool = start('--state-dir state --instances 2', IDLE);
+  await pool.printed('ready');
+  expect((await pool.exec('pause')).code).toBe(0);
+  const { dir } = await pool.stop();
+  const before = contentsOf(join(dir, 'state'));
+  const old = await run('--state-dir state --max-runs 1', ['true'], { dir, launcher });
+  expect([old.code, contentsOf(join(dir, 'state'))]).toEqual([0, before]);
+});
 
 for (const commit of [FIRST_RELEASE, SECOND_RELEASE]) {
   test(`${commit} carries on from a single command that waits for its schedule`, async (context) => {

@@ -6,7 +6,7 @@ import { ROOT } from '../../scripts/root.js';
 import { needs } from './needs.js';
 import { PATH, scratch } from './product.js';
 
-export const [FIRST_RELEASE, SECOND_RELEASE] = ['5d86448', 'cae7347'];
+export const [FIRST_RELEASE, SECOND_RELEASE, THIRD_RELEASE] = ['5d86448', 'cae7347', 'd6f2991'];
 const BUILD = `git -C "$ROOT" archive "$COMMIT" src scripts package.json tsconfig.json LICENSE | tar -x
   ln -s "$ROOT/node_modules" node_modules
   node scripts/build.js
