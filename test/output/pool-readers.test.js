@@ -74,14 +74,16 @@ test('endless lines and floods of empty ones leave memory and descriptors flat',
 });
 
 test('recycling with --overlap gives its pipes back', async () => {
-  const worker = start('--instances 16 --overlap --max-lifetime 30ms --min-uptime 0', 'printf run; exec sleep 1000');
-  const pid = await worker.pid();
-  const descriptors = () => readdirSync(`/proc/${pid}/fd`).length;
-  await worker.logged('run.ended', 4);
-  const before = descriptors();
-  await worker.logged('run.ended', 12);
-  await worker.until(() => descriptors() <= before);
-  expect(new Set((await worker.stop()).lines)).toEqual(new Set(['run']));
+  const pool = (options) => start(`--instances 8 --overlap ${options}`, 'echo -n run; exec sleep 1000');
+  const descriptors = async (worker) => readdirSync(`/proc/${await worker.pid()}/fd`).length;
+  // The count moves while runs come and go, so the baseline is from a pool at rest.
+  const [resting, recycling] = [pool(''), pool('--max-lifetime 30ms --min-uptime 0 --ready-after 0')];
+  await resting.until(async () => (await resting.exec('status')).stdout.match(/^main:\d +running/gm)?.length === 8);
+  const atRest = await descriptors(resting);
+  await recycling.logged('run.ended', 100);
+  expect((await recycling.exec('pause')).code).toBe(0);
+  await recycling.until(async () => (await descriptors(recycling)) <= atRest);
+  expect(new Set((await recycling.stop()).lines)).toEqual(new Set(['run']));
 });
 
 test('the number of threads does not grow with the number of instances', async () => {

@@ -185,6 +185,12 @@ export class Container extends Process {
   async status() {
     return JSON.parse((await this.exec('status', '--json')).stdout);
   }
+
+  /** With no options this takes 10 s, so it asks seldom. */
+  async ready(...targets) {
+    const isReady = async () => (await this.exec('status', '--check', 'ready', ...targets)).code === 0;
+    await this.until(async () => (await isReady()) || sleep(250, false));
+  }
 }
 
 const wordsOf = (options) => (Array.isArray(options) ? options : options.split(' ').filter(Boolean));

@@ -177,6 +177,7 @@ test('with --overlap, a replacement that fails is given up, and the old run stay
   );
   await pool.signal('SIGHUP');
   await pool.logged('overlap.abandoned');
+  await pool.ready();
   expect([pool.lines, await pool.status()]).toMatchObject([
     ['ready'],
     { state: 'running', ready: true, instances: [{ detail: 'running', run: 1, failures: 1 }] },

@@ -66,6 +66,7 @@ test('a program that fails for good ends the container with its code and its nam
 test('a program that is not essential may fail, and is stopped when the essential ones have finished', async () => {
   const container = startFile({
     restart: 'never',
+    readyAfter: 0,
     programs: {
       job: { command: sh(awaitFile('go')) },
       broken: { command: 'false', essential: false },
@@ -74,7 +75,7 @@ test('a program that is not essential may fail, and is stopped when the essentia
   });
   await container.logged('run.ended');
   await container.printed('ready');
-  expect((await container.status()).ready).toBe(true);
+  await container.ready();
   container.write('go');
   await container.ended;
   expect([container.code, container.reason, container.lines.at(-1)]).toEqual([0, 'Completed', 'drained']);

@@ -95,7 +95,7 @@ test('a run that fails is logged and counted, is not retried, and neither ends n
 });
 
 test('a scheduled command that cannot be started does not end the container', async () => {
-  const pod = startPod([server('app'), { report: { command: './missing', schedule: SELDOM } }]);
+  const pod = startPod([server('app', { readyAfter: 0 }), { report: { command: './missing', schedule: SELDOM } }]);
   await whenScheduled(pod);
   expect((await pod.exec('start', 'report')).code).toBe(1);
   expect([(await pod.status()).ready, pod.countOf('app asked')]).toEqual([true, 0]);

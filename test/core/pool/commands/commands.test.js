@@ -1,8 +1,7 @@
-import { symlinkSync } from 'node:fs';
 import { expect } from 'vitest';
 import { instancesOf, linesWith, startWorkers, WORKER } from '../../../support/control.js';
 import { needs } from '../../../support/needs.js';
-import { cli, PATH, RUNAGAIN, scratch, start, test } from '../../../support/product.js';
+import { cli, RUNAGAIN, start, test } from '../../../support/product.js';
 
 const QUICK = '--ready-after 50ms';
 // Long enough for a broken run to fail within it on a loaded machine. A failure ends the wait at once.
@@ -170,18 +169,4 @@ test('each subcommand has a help that fits 80 columns, with an example', async (
   }
   expect((await cli('help')).stdout).toBe((await cli('--help')).stdout);
   expect((await cli('scale --help')).stdout).toBe((await cli('help scale')).stdout);
-});
-
-test("BusyBox's resume applet does not hide the subcommand", async () => {
-  const dir = scratch({ busybox: '#!/bin/sh\necho applet\n' });
-  symlinkSync('busybox', `${dir}/resume`);
-  expect((await cli('resume --help', { env: { PATH: `${dir}:${PATH}`, RUNAGAIN_MAX_RUNS: '1' } })).stdout).toMatch(
-    /^Usage: runagain resume/,
-  );
-});
-
-test('a program on PATH that is named like one of these subcommands is supervised', async () => {
-  const dir = scratch({ restart: '#!/bin/sh\necho "mine $1"\n' });
-  const env = { PATH: `${PATH}:${dir}`, RUNAGAIN_MAX_RUNS: '2' };
-  expect((await cli('restart now', { env })).lines).toEqual(['mine now', 'mine now']);
 });

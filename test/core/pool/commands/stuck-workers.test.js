@@ -12,7 +12,7 @@ test('a dead program from a supervisord file reads failed, fails readiness, and 
   const crash = 'echo "PHP Fatal error:  Class Mail not found" >&2; exit 255';
   const file = '[supervisord]\n[program:web]\ncommand=sh worker\n[program:mail]\ncommand=sh mail\nstartretries=0\n';
   const pod = withFile('s.conf', file, { mail: `[ -e fixed ] && exec sh worker; ${crash}` });
-  await pod.logged('instance.finished');
+  await Promise.all([pod.logged('instance.finished'), pod.ready('web')]);
   const [text, ready, web] = await Promise.all([
     pod.exec('status'),
     pod.exec('status', '--check', 'ready'),
@@ -26,7 +26,7 @@ test('a dead program from a supervisord file reads failed, fails readiness, and 
     0,
   ]);
   expect(JSON.parse((await pod.exec('status', '--json', 'mail')).stdout).instances).toMatchObject([
-    { detail: 'finished', failed: true },
+    { detail: 'failed', failed: true },
   ]);
   expect(await pod.exec('start', 'mail')).toMatchObject({
     code: 1,
@@ -165,7 +165,7 @@ test('a reload that is tried again names the program that the first one broke', 
   expect((await pod.exec('reload')).code).toBe(1);
   expect(await pod.exec('reload')).toMatchObject({
     stdout: 'no program has changed\n',
-    stderr: expect.stringContaining('mail:0 has failed since an earlier reload'),
+    stderr: expect.stringContaining('mail:0 is failing, and this reload changes nothing for it'),
   });
 });
 
