@@ -117,6 +117,8 @@ export function whyNotReady(pool: Readonly<Pool>, now: number): string {
     blocking.length > 0
       ? blocking.flatMap(({ instances }) => activeOf(pool, instances))
       : needed.flatMap(({ instances }) => instances);
-  const idle = (blocking.length > 0 ? blocking : needed).find(({ desired }) => desired.count === 0);
+  const idle = (blocking.length > 0 ? blocking : needed).find(
+    ({ desired }) => desired.count === 0 || isRedisDown(desired),
+  );
   return blame(pool, suspects, now) ?? (idle ? whyProgramIsNotReady(pool, idle, now) : 'no program is running');
 }
