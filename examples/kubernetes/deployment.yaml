@@ -26,8 +26,6 @@ spec:
             - { name: REDIS_HOST, value: redis }
             - { name: JOBS_PER_RUN, value: "100" }
             - { name: RUNAGAIN_LISTEN, value: "7826" }
-            # Longer than the consumer takes to start. An image that crashes sooner is never ready, so its rollout stalls.
-            - { name: RUNAGAIN_READY_AFTER, value: 10s }
             # Recycle the consumer before the OOM killer takes the whole container. The rest is for runagain itself.
             - { name: RUNAGAIN_MAX_MEMORY, value: 160Mi }
             # An evicted pod that exits 0 is recorded as Succeeded.

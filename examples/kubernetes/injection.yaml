@@ -35,8 +35,6 @@ spec:
           args: [sh, -c, 'echo "batch $RUNAGAIN_RUN"; sleep 2']
           env:
             - { name: RUNAGAIN_LISTEN, value: "7826" }
-            # A command that crashes sooner than this is never ready, so its rollout stalls.
-            - { name: RUNAGAIN_READY_AFTER, value: 10s }
           ports:
             - { name: runagain, containerPort: 7826 }
           livenessProbe:

@@ -31,8 +31,6 @@ spec:
             # While Redis is down, wait for it instead of using up the retries.
             - { name: RUNAGAIN_WAIT_FOR, value: "redis://redis" }
             - { name: RUNAGAIN_LISTEN, value: "7826" }
-            # Longer than the consumer takes to start. An image that crashes sooner is never ready, so its rollout stalls.
-            - { name: RUNAGAIN_READY_AFTER, value: 10s }
             # A size is for each run: four times this, and runagain itself, fit in the limit. "80%" would be shared by all.
             - { name: RUNAGAIN_MAX_MEMORY, value: 96Mi }
             # An evicted pod that exits 0 is recorded as Succeeded.

@@ -25,8 +25,6 @@ spec:
             - { name: JOBS_PER_RUN, value: "100" }
             - { name: RUNAGAIN_RESTART, value: on-failure }
             - { name: RUNAGAIN_HOLD, value: always }
-            # An image that crashes sooner than this is never ready, so its rollout stops at the first pod.
-            - { name: RUNAGAIN_READY_AFTER, value: 10s }
             # Remembers a held success, so a pod that is made again does not repeat its work.
             - { name: RUNAGAIN_STATE_DIR, value: /state/runagain }
           # A held pod reads Running whatever happened. This is what shows a held failure.

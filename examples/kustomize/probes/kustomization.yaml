@@ -23,7 +23,6 @@ patches:
               - name: runagain-target
                 env:
                   - { name: RUNAGAIN_LISTEN, value: "7826" }
-                  - { name: RUNAGAIN_READY_AFTER, value: 10s }
                 ports:
                   - { name: runagain, containerPort: 7826, protocol: TCP }
 

@@ -178,13 +178,9 @@ const starting = {
     'Start no run until this URL is usable, this `HOST:PORT` accepts a connection, or this path exists. Repeatable',
   ),
   waitTimeout: option('D', optional(is.positiveDuration), null, 'Give up on `--wait-for` after this long'),
-  readyAfter: option(
-    'D',
-    optional(is.duration),
-    null,
-    'The first run is ready once it has lasted this long, or ended clean',
-    { defaultText: '0; 1s for a replacement' },
-  ),
+  readyAfter: option('D', optional(is.duration), null, 'A run is ready once it has lasted this long, or ended clean', {
+    defaultText: '10s; 1s once a release is proven',
+  }),
   readyCmd: option('CMD', optional(is.shellCommand), null, 'A run is ready when this shell command first succeeds'),
   readyTimeout: option(
     'D',

@@ -49,12 +49,12 @@ await describe('a rollout of an image that crashes at start', { concurrency: tru
     });
   }
 
-  void it('without --ready-after, the same image takes the place of a healthy pod', async (t) => {
+  void it('with --ready-after 0, the same image takes the place of a healthy pod', async (t) => {
     t.after(() => removeDeployments('unguarded'));
     const [deployment] = example('deployment');
     deployment.spec.replicas = 1;
     podSpecOf(deployment).containers[0].readinessProbe.periodSeconds = 1;
-    await rollOutBrokenImage('unguarded', withVariables(deployment, { RUNAGAIN_READY_AFTER: '' }));
+    await rollOutBrokenImage('unguarded', withVariables(deployment, { RUNAGAIN_READY_AFTER: '0' }));
     await until(
       () => podsWith('unguarded', CONSUMER),
       (healthy) => healthy.length === 0,
