@@ -5,6 +5,7 @@ import type { Reply } from '../../core/control.ts';
 import { printable } from '../../report/excerpt.ts';
 import { listOf } from '../../report/phrases.ts';
 import { Refusal } from '../../system/errors.ts';
+import { toTextMap } from '../../system/launch.ts';
 import { isTerminal, print } from '../../system/stdio.ts';
 import type { Context } from '../context.ts';
 import { type Options, CONTROL_COMMANDS, type ControlName } from './control-commands.ts';
@@ -44,6 +45,15 @@ function tellOf({ name }: ClientCommand, { notes = [], warnings = [], unsaved }:
   for (const warning of all) print(2, `runagain: warning: ${printable(warning)}\n`);
 }
 
+/** Whether a run or a hook has sent a command about its own instance. Each would wait for the other for ever. */
+function isAboutSender({ launch }: Context, { name }: ClientCommand, { instances }: Acceptance): boolean {
+  const variables = toTextMap(launch.environment);
+  if (name === 'signal' || !variables.has('RUNAGAIN_RUN')) return false;
+  const program = variables.get('RUNAGAIN_PROGRAM');
+  // Only a pool names its instances to them, and anything else has just one.
+  return instances.some((key) => program === undefined || key === `${program}:${variables.get('RUNAGAIN_INSTANCE')}`);
+}
+
 async function sendAndReport(
   context: Context,
   name: ControlName,
@@ -53,6 +63,7 @@ async function sendAndReport(
   const showsProgress = waits && isTerminal(2);
   const progress = (text: string): boolean => showsProgress && print(2, CLEAR_LINE + printable(text).slice(0, 79));
   let accepted: Acceptance = { kind: 'accepted', instances: [] };
+  let isDone = false;
   try {
     for await (const reply of send(await findSupervisor(context, undefined), command)) {
       if (reply.kind === 'refused') throw new Refusal(printable(reply.message));
@@ -61,7 +72,12 @@ async function sendAndReport(
         throw new Refusal(printable(`${name} failed: ${reply.message}${output}`));
       }
       if (reply.kind === 'accepted') tellOf(command, (accepted = reply));
-      if (reply.kind === 'done' || !waits) break;
+      isDone = reply.kind === 'done';
+      if (isDone || !waits) break;
+      if (isAboutSender(context, command, accepted)) {
+        print(2, `runagain: not waiting for the ${name}, since it needs the run that asked for it to end\n`);
+        break;
+      }
       const { instances } = accepted;
       const left = reply.kind === 'progress' ? reply.left : instances;
       progress(`${instances.length - left.length} of ${instances.length} done; waiting for ${listOf(left)}`);
@@ -69,7 +85,7 @@ async function sendAndReport(
   } finally {
     progress('');
   }
-  const text = outcome(name, command, accepted, waits);
+  const text = outcome(name, command, accepted, isDone);
   if (text !== null) print(1, `${printable(text)}\n`);
   return 0;
 }

@@ -170,3 +170,11 @@ test('each subcommand has a help that fits 80 columns, with an example', async (
   expect((await cli('help')).stdout).toBe((await cli('--help')).stdout);
   expect((await cli('scale --help')).stdout).toBe((await cli('help scale')).stdout);
 });
+
+for (const options of ['', '--instances 1']) {
+  test(`a job that restarts its own worker does not wait for itself: "${options}"`, async () => {
+    const worker = start(options, `trap : TERM; [ $RUNAGAIN_RUN = 1 ] || { echo again; exec sleep 1000; }; $R restart`);
+    await worker.printed('again');
+    expect([worker.lines, worker.runs[0].outcome]).toEqual([['restarting main:0', 'again'], 'recycled']);
+  });
+}
