@@ -1,10 +1,13 @@
 // The real workers, each with the command that its own manual gives. Its app is in apps/, under the same name.
+import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { ROOT } from '../../scripts/root.js';
 import { FRAMEWORKS } from '../support/frameworks.js';
 
 // Debian's packages are for its own Python, whichever is first on PATH.
 const PYTHON = '/usr/bin/python3';
+// Debian's Celery is 5.2, which takes no more tasks once its Redis has been away.
+const NEW_PYTHON = join(tmpdir(), 'runagain-celery/bin/python');
 const NOTE_MIGRATION = 'echo done migration >>jobs';
 
 // `backlog` reads its queue. `limit` is what it needs to exit after a job of the kind "last". `files` stand in for
@@ -30,8 +33,9 @@ const ROWS = {
     backlog: ['sidekiq:default'],
   },
   celery: {
-    work: `${PYTHON} -m celery -A app worker`,
-    send: `${PYTHON} app.py`,
+    needs: ['Celery 5.6 (.ci/run conda)', `test -x ${NEW_PYTHON}`],
+    work: `${NEW_PYTHON} -m celery -A app worker`,
+    send: `${NEW_PYTHON} app.py`,
     migrate: `${PYTHON} manage.py migrate`,
     files: { 'manage.py': `import os; os.system("${NOTE_MIGRATION}")` },
     env: { CELERY_BROKER_URL: 'redis://localhost:6379/0' },

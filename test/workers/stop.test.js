@@ -12,7 +12,7 @@ test.for(CELLS)('%s finishes its job on %s, and the next container does the rest
   await cell.took(1);
   await cell.send(2, 3);
   await container.signal(signal);
-  await container.logged('run.stopping');
+  await container.until(async () => (await container.status()).state === 'stopping');
   // A question takes a turn of runagain's loop and a new process, so the signal is well ahead of the job's end.
   await container.status();
   cell.letJobsFinish();
