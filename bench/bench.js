@@ -1,10 +1,11 @@
-// npm run bench [-- MEASURE... [--peers runagain,tini]]. docs/contributing/benchmark.md describes the method.
+// npm run bench [-- MEASURE... [--peers runagain,tini] [--baseline COMMIT]].
+// docs/contributing/benchmark.md describes the method.
 // Each *-measures.js here exports MEASURES and TARGETS, and may export NEEDS: the programs that a measure runs.
 import { readdirSync } from 'node:fs';
 import { cpus, release } from 'node:os';
 import { parseArgs } from 'node:util';
-import { PEERS } from './peers.js';
-import { isInstalled } from './rig.js';
+import { PEERS, runagainAt } from './peers.js';
+import { isInstalled, launcherOf } from './rig.js';
 import { verdicts } from './targets.js';
 
 const names = readdirSync(new URL('.', import.meta.url)).filter((name) => name.endsWith('-measures.js'));
@@ -13,7 +14,8 @@ const MEASURES = Object.assign({}, ...files.map((file) => file.MEASURES));
 const NEEDS = Object.assign({}, ...files.map((file) => file.NEEDS));
 const TARGETS = files.flatMap((file) => file.TARGETS);
 
-const { values, positionals } = parseArgs({ allowPositionals: true, options: { peers: { type: 'string' } } });
+const options = { peers: { type: 'string' }, baseline: { type: 'string' } };
+const { values, positionals } = parseArgs({ allowPositionals: true, options });
 const unknown = positionals.find((name) => !(name in MEASURES));
 if (unknown) {
   console.error(`There is no measure "${unknown}". Choose from ${Object.keys(MEASURES).join(', ')}`);
@@ -29,6 +31,7 @@ const wanted = Object.entries(PEERS).filter(
   ([name]) => name === 'runagain' || (values.peers?.split(',').includes(name) ?? true),
 );
 const peers = Object.fromEntries(wanted.filter(([name, { program }]) => available(name, program)));
+if (values.baseline) peers.baseline = runagainAt(await launcherOf(values.baseline));
 console.log(`${cpus().length} x ${cpus()[0].model}, Linux ${release()}, Node ${process.version}\n`);
 
 const rows = [];

@@ -42,20 +42,22 @@ function pm2(directory, commands) {
   return ['pm2-runtime', '--no-auto-exit', 'start', 'pm2.json'];
 }
 
+export const runagainAt = (launcher) => ({
+  program: launcher,
+  argv: (_directory, command) => [launcher, '--min-uptime', '0', '--', ...command],
+  pool: (_directory, commandOf, count) => [
+    launcher,
+    '--min-uptime',
+    '0',
+    '--instances',
+    String(count),
+    '--',
+    ...commandOf('$(RUNAGAIN_INSTANCE)'),
+  ],
+});
+
 export const PEERS = {
-  runagain: {
-    program: RUNAGAIN,
-    argv: (_directory, command) => [RUNAGAIN, '--min-uptime', '0', '--', ...command],
-    pool: (_directory, commandOf, count) => [
-      RUNAGAIN,
-      '--min-uptime',
-      '0',
-      '--instances',
-      String(count),
-      '--',
-      ...commandOf('$(RUNAGAIN_INSTANCE)'),
-    ],
-  },
+  runagain: runagainAt(RUNAGAIN),
   'bash loop': {
     program: 'bash',
     argv: (_directory, command) => ['bash', '-c', 'while :; do "$@"; done', 'loop', ...command],

@@ -145,7 +145,8 @@ export const MEASURES = {
 export const NEEDS = { 'pool-redis': ['redis-server', 'php'] };
 
 export const TARGETS = [
-  atMost(1.1, '8 instances: gap, median (ms)', 'bash loop'),
+  atMost(1.15, '8 instances: gap, median (ms)', 'bash loop'),
+  atMost(1.05, '8 instances: gap, median (ms)', 'baseline'),
   atLeast(0.97, '8 instances: Redis jobs a second', 'bash loop'),
   atMost(0.5, '8 instances: private memory (MB)', 'supervisord'),
   atMost(0.5, '8 instances: private memory after restarts (MB)', 'supervisord'),

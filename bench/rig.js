@@ -5,6 +5,7 @@ import { existsSync, mkdtempSync, readdirSync, readFileSync, rmSync } from 'node
 import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { buildCommit } from '../scripts/build-commit.js';
 import { ROOT } from '../scripts/root.js';
 
 const HOME = mkdtempSync(join(tmpdir(), 'runagain-bench-'));
@@ -28,6 +29,8 @@ execFileSync(join(ROOT, 'bin/runagain'), ['install', dirname(RUNAGAIN)], { env: 
 export const isInstalled = (program) =>
   spawnSync('sh', ['-c', `command -v ${program}`], { env: { PATH } }).status === 0;
 export const newDirectory = () => mkdtempSync(join(HOME, 'd'));
+/** Resolves to the launcher of an earlier commit. */
+export const launcherOf = (commit) => buildCommit(commit, newDirectory(), PATH);
 export const childrenOf = (pid) =>
   readFileSync(`/proc/${pid}/task/${pid}/children`, 'utf8').split(' ').filter(Boolean).map(Number);
 export const treeOf = (pid) => [pid, ...childrenOf(pid).flatMap(treeOf)];

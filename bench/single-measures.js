@@ -172,6 +172,8 @@ export const NEEDS = { redis: ['redis-server', 'php'] };
 export const TARGETS = [
   atMost(0.9, 'gap, median (ms)', 'bash loop'),
   atMost(1, 'gap, p99 (ms)', 'bash loop'),
+  atMost(1.05, 'gap, median (ms)', 'baseline'),
+  atMost(1.05, 'start (ms)', 'baseline'),
   atMost(1.25, 'start (ms)', 'empty Node'),
   atMost(1.2, 'idle memory (MB)', 'empty Node'),
   atMostAbove(2.5, 'idle private memory (MiB)', 'empty Node'),
