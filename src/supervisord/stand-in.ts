@@ -1,4 +1,5 @@
 // The supervisord that clients see: its processes, the file as it was last read, and whether it is running.
+import { differenceOf } from '../config/plan/difference.ts';
 import type { Plan, Program } from '../config/plan/plan.ts';
 import type { ControlCommand, Reply } from '../core/control.ts';
 import type { InstanceName } from '../core/instance/state.ts';
@@ -122,6 +123,8 @@ export class StandIn {
     const { processes } = this;
     const isOvertaken = (): boolean => this.#phase === 'stopping';
     this.#leaveRunning('restarting');
+    for (const name of differenceOf(this.supervisor.plan(), plan).needsNewContainer)
+      this.#complain(`${name} has changed, which needs a new container`);
     // The signal that asked for this may still be on its way through the event queue.
     await Promise.resolve();
     processes.refresh();

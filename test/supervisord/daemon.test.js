@@ -141,3 +141,14 @@ test('a file that asks for syslog or the web page is told at the start that it g
     expect.stringContaining('the web page of [inet_http_server], stdout_syslog of [program:a]'),
   ]);
 });
+
+test('SIGHUP says which changes it cannot apply', async () => {
+  const container = withOurs(conf(SLEEPER), 'exec supervisord -n');
+  await container.until(() => container.has('up'));
+  container.write('supervisord.conf', `${HEAD}identifier=other\n${SLEEPER}`);
+  await container.signal('SIGHUP');
+  await container.logged('reload.failed');
+  expect(container.events('reload.failed').map(({ msg }) => msg)).toEqual([
+    'identifier has changed, which needs a new container',
+  ]);
+});
