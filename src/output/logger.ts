@@ -4,8 +4,8 @@ import { asText, type LogLine, line } from '../report/log-lines.ts';
 import { plural } from '../report/phrases.ts';
 import { jsonFormat } from './json-log.ts';
 
-// pino's table of levels alone, so that neither a line below the level nor a line of text loads the rest of it.
-const { DEFAULT_LEVELS } = require('pino/lib/constants.js') as { DEFAULT_LEVELS: Record<Pino.Level, number> };
+// As in pino, which neither a line below the level nor a line of text should load.
+const LEVELS: readonly Pino.Level[] = ['trace', 'debug', 'info', 'warn', 'error', 'fatal'];
 
 function jsonOrText(level: Pino.Level): (entry: LogLine) => string {
   try {
@@ -46,7 +46,7 @@ export class Logger {
 
   readonly log = (entry: LogLine): void => {
     const level = this.#level;
-    if (level === 'silent' || DEFAULT_LEVELS[entry.level] < DEFAULT_LEVELS[level]) return;
+    if (level === 'silent' || LEVELS.indexOf(entry.level) < LEVELS.indexOf(level)) return;
     const format = (this.#format ??= jsonOrText(level));
     const admission = this.#dropped > 0 ? format(this.#droppedLine()) : '';
     this.#dropped = this.write(admission + format(entry)) ? 0 : this.#dropped + 1;
