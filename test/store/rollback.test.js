@@ -67,6 +67,7 @@ test('without open-file-description locks, as under gVisor, it and the first rel
   // Each lock call is tried in its open-file-description form first, and that is the one that is refused.
   const strace = (dir) => [
     'strace',
+    '-f',
     '-o',
     'trace',
     '-P',

@@ -45,7 +45,7 @@ const ONE_BROKEN_FILES = { worker: WORKER.replace('echo ready', 'touch up'), job
 test('a program that fails for good leaves the others running', async () => {
   const container = startFile(ONE_BROKEN, ONE_BROKEN_FILES);
   await container.logged('run.ended');
-  expect((await container.status()).instances.map(({ detail }) => detail)).toEqual(['running', 'finished']);
+  expect((await container.status()).instances.map(({ detail }) => detail)).toEqual(['running', 'failed']);
 });
 
 test('with --essential, it ends the container', async () => {

@@ -26,7 +26,10 @@ test('the port and the usual files exist only under the name supervisord', () =>
     },
   });
   expect(planOf({ file, machine, standIn })).toMatchObject({
-    warnings: [expect.stringMatching(/port 9001 has no password, so anyone who can reach/)],
+    warnings: [
+      expect.stringMatching(/port 9001 has no password, so anyone who can reach/),
+      expect.stringContaining('the web page'),
+    ],
     plan: {
       staysWhenIdle: true,
       programs: [{ name: 'e' }, { name: 'a', settings: { minUptime: 1000, retriesEarlyFailures: true } }],
@@ -203,7 +206,7 @@ test("neither a password nor a variable's value is shown, for any instance", () 
   const file = `${MAIN}[inet_http_server]\nport=1\nusername=me\npassword=SECRET\n[program:a]
 command=/%(ENV_HIDDEN)s/run%(process_num)d\nstdout_logfile=/tmp/%(ENV_HIDDEN)s%(process_num)d\nready_cmd=t %(ENV_HIDDEN)s`;
   const { plan, problems, warnings } = planOf({ file, standIn, variables: { HIDDEN: 'SECRET' } });
-  expect([problems, warnings]).toEqual([[], []]);
+  expect([problems, warnings]).toEqual([[], [expect.stringMatching(/^(?!.*SECRET).*the web page/)]]);
   expect(explainPlan(plan, [])).not.toContain('SECRET');
   expect(conceal(plan.programs[0]!, '/SECRET/run200 and /tmp/SECRET17')).toBe(
     '/%(ENV_HIDDEN)s/run200 and /tmp/%(ENV_HIDDEN)s17',
