@@ -8,11 +8,12 @@ const REQUESTS_BETWEEN_TRIMS = 50;
 // V8 is in no hurry to free what large answers leave behind.
 const BYTES_BETWEEN_COLLECTIONS = 64 * 1024;
 
-type Collect = (options: object) => void;
+type Collect = (options?: object) => void;
 
 /** Call the result after each request, with the size of its answer. */
 export function heapTrimmer(): (answerSize: number) => void {
-  keepHeapSmall('--no-sparkplug --no-baseline-batch-compilation --expose-gc');
+  // Without compaction, a collection leaves pages that are nearly empty.
+  keepHeapSmall('--no-sparkplug --no-baseline-batch-compilation --expose-gc --compact-on-every-full-gc');
   let requests = REQUESTS_BETWEEN_TRIMS;
   let timer: NodeJS.Timeout | undefined;
   let collect: Collect | undefined;
@@ -20,10 +21,12 @@ export function heapTrimmer(): (answerSize: number) => void {
   const collector = (): Collect => (collect ??= runInNewContext('gc') as Collect);
   const trim = (): void => {
     [requests, timer] = [0, undefined];
+    // Node 20 takes any options to mean a minor collection. Later ones give pages back only for the second call.
+    collector()();
     collector()({ type: 'major', execution: 'sync', flavor: 'last-resort' });
   };
   return (answerSize) => {
-    if (answerSize > BYTES_BETWEEN_COLLECTIONS) setImmediate(() => collector()({ type: 'major', execution: 'sync' }));
+    if (answerSize > BYTES_BETWEEN_COLLECTIONS) setImmediate(() => collector()());
     if (++requests >= REQUESTS_BETWEEN_TRIMS) timer = timer?.refresh() ?? setTimeout(trim, QUIET_MS);
   };
 }
