@@ -147,7 +147,10 @@ function instanceStatus(pool: Readonly<Pool>, instance: Instance, at: Moment, { 
     ...countsOf(instance.totals, instance.streak),
     lastRun: lastRun && toPublic(lastRun),
     waitingFor: awaited?.length ? awaited : undefined,
-    dependsOn: awaitsDependency ? desired.awaits : undefined,
+    dependsOn:
+      awaitsDependency || (block === 'pause' && !instance.run && desired.awaits.length > 0)
+        ? desired.awaits
+        : undefined,
   };
 }
 
