@@ -4,6 +4,7 @@ import type { Machine } from '../config/plan/machine.ts';
 import type { Plan } from '../config/plan/plan.ts';
 import { redisUrlOf } from '../config/plan/servers.ts';
 import { openSockets } from '../control/server.ts';
+import { isUnproven, slotsToSample } from '../core/pool/activity.ts';
 import { initialState, type Pool } from '../core/pool/state.ts';
 import type * as Http from '../http/server.ts';
 import type { Logger } from '../output/logger.ts';
@@ -101,9 +102,14 @@ export async function assemble(
 
   const slots = new Map<number, Slot>();
   let extension: Extension | null = null;
-  let currentState = (): Readonly<Pool> => initialState(plan);
+  let started: Loop | null = null;
+  const currentState = (): Readonly<Pool> => started?.state ?? initialState(plan);
   const measure = measurer(slots, launch);
-  const status = (withMemory: boolean): Status => statusOf(currentState(), moment(), measure(withMemory));
+  const status = (withMemory: boolean): Status => {
+    // All that a probe needs of the runs' activity is whether one has proven its release.
+    started?.sampleActivity(slotsToSample(currentState(), (each) => withMemory || isUnproven(currentState(), each)));
+    return statusOf(currentState(), moment(), measure(withMemory));
+  };
   const isShortOfDescriptors = (): boolean => !hasFreeDescriptors(descriptorsToKeep(currentState().plan));
   const served = { firstProgram: plan.programs[0]?.name ?? '', status, isShortOfDescriptors, warn };
   const metrics =
@@ -153,7 +159,7 @@ export async function assemble(
     reporter,
     slots,
     obstacleTo: (command, state) => obstacleTo(command, state, processes, sensors),
-    watch: watcherKeeper({ launch, processes, log: logger.log, send: (event) => loop.send(event) }),
+    watch: watcherKeeper({ launch, processes, log: logger.log, loop: () => loop }),
     extension: () => extension,
     onIdle: heapKeeper(),
     exit(code) {
@@ -170,14 +176,14 @@ export async function assemble(
     },
   };
   const loop: Loop = new Loop(initialState(plan, history), world);
-  currentState = (): Readonly<Pool> => loop.state;
+  started = loop;
   if (plan.supervisord) {
     const control = {
       command: loop.command,
       signal: (signal: number) => loop.send({ type: 'signal', signal }),
       readPlan,
     };
-    const seeing = { plan: () => loop.state.plan, status: () => status(false) };
+    const seeing = { plan: () => loop.state.plan, status: () => statusOf(loop.state, moment(), measure(false)) };
     extension = await openExtension(
       { ...control, ...seeing, output, isShortOfDescriptors, log: logger.log, warn },
       context,

@@ -3,9 +3,10 @@ import type * as Backlog from '../backlog/watch.lazy.ts';
 import type { Program } from '../config/plan/plan.ts';
 import { redisOf, redisUrlOf } from '../config/plan/servers.ts';
 import type * as WatchRedis from '../process/watch-redis.lazy.ts';
+import { needsEveryReading, slotsToSample } from '../core/pool/activity.ts';
 import { type LogLine, line } from '../report/log-lines.ts';
-import type { World } from '../runtime/loop.ts';
-import type { Processes, Send } from '../runtime/ports.ts';
+import type { Loop, World } from '../runtime/loop.ts';
+import type { Processes } from '../runtime/ports.ts';
 import type * as Clock from '../schedule/clock.lazy.ts';
 import type { Launch } from '../system/launch.ts';
 
@@ -13,24 +14,30 @@ interface Setup {
   readonly launch: Launch;
   readonly processes: Processes;
   readonly log: (line: LogLine) => void;
-  readonly send: Send;
+  readonly loop: () => Pick<Loop, 'state' | 'send' | 'sampleActivity'>;
 }
 
 interface Watch {
   stop(): void;
 }
 
-function watchBacklog(program: Program, { launch, processes, log, send }: Setup): Watch {
+function watchBacklog(program: Program, { launch, processes, log, loop }: Setup): Watch {
   const { name } = program;
   return (require('../backlog/watch.lazy.ts') as typeof Backlog).watchBacklog(program, {
     environment: launch.environment,
     runShell: (script, listener) => processes.runShell(program, script, listener),
-    deliver: (jobs) => send({ type: 'backlogRead', program: name, jobs }),
+    deliver(jobs) {
+      // The busy runs are part of the backlog, so they are counted at the same moment.
+      loop().sampleActivity(slotsToSample(loop().state, (instance) => instance.name.program === name));
+      loop().send({ type: 'backlogRead', program: name, jobs });
+    },
+    needsEveryReading: () => needsEveryReading(loop().state, name),
     log: (level, event, message) => log(line(level, event, `${name}: ${message}`, { program: name })),
   });
 }
 
-function watchSchedule({ name: program, settings: { schedule } }: Program, { send }: Setup): Watch | null {
+function watchSchedule({ name: program, settings: { schedule } }: Program, { loop }: Setup): Watch | null {
+  const { send } = loop();
   return (
     schedule &&
     (require('../schedule/clock.lazy.ts') as typeof Clock).watchSchedule(schedule, {
@@ -41,10 +48,10 @@ function watchSchedule({ name: program, settings: { schedule } }: Program, { sen
   );
 }
 
-function watchRedis(program: Program, { launch, send }: Setup): Watch | null {
+function watchRedis(program: Program, { launch, loop }: Setup): Watch | null {
   const [url, server] = [redisUrlOf(program), redisOf(program)];
   if (!url || !server) return null;
-  const deliver = (isUp: boolean): void => send({ type: 'redisSeen', program: program.name, url, isUp });
+  const deliver = (isUp: boolean): void => loop().send({ type: 'redisSeen', program: program.name, url, isUp });
   return (require('../process/watch-redis.lazy.ts') as typeof WatchRedis).watchRedis(
     server,
     launch.environment,

@@ -3,6 +3,8 @@
 export interface ReadingPorts {
   /** Null means that the backlog cannot be read. */
   readonly deliver: (reading: number | null) => void;
+  /** Whether a reading is to be delivered even if it is the same as the last. */
+  readonly needsEveryReading?: () => boolean;
   readonly log: (level: 'info' | 'warn', event: string, message: string) => void;
 }
 
@@ -41,7 +43,7 @@ export class Readings {
   }
 
   #deliver(reading: number | null): void {
-    if (reading === this.#delivered) return;
+    if (reading === this.#delivered && !this.#ports.needsEveryReading?.()) return;
     this.#delivered = reading;
     this.#ports.deliver(reading);
   }

@@ -24,6 +24,20 @@ export interface Sample {
   readonly heartbeat: string | null;
 }
 
+/** What a run shows of its jobs at one moment. */
+export interface ActivitySample {
+  /** Null if that is not known. */
+  readonly busy: boolean | null;
+  /** How long it has been so, if its source tells. */
+  readonly forMs?: number;
+  /** A job of its has succeeded. */
+  readonly hasFinishedJob?: boolean;
+  /** It has confirmed that it takes no more jobs. */
+  readonly isQuiet?: boolean;
+  /** It moves due jobs into the queue for all the others, as the RQ worker with the scheduler's lock does. */
+  readonly runsScheduler?: boolean;
+}
+
 export interface MemorySample {
   /** A cheap sample is an upper bound: it counts a shared page once for each process. */
   readonly exact: boolean;
@@ -64,6 +78,8 @@ export type InstanceEvent =
   | { readonly type: 'exited'; readonly run: number; readonly exit: Exit }
   | { readonly type: 'cleared'; readonly tails: Tails; readonly congested: boolean; readonly hadLeftovers: boolean }
   | { readonly type: 'uncongested' }
+  /** No process of the run could be told to go quiet. */
+  | { readonly type: 'quietFailed'; readonly run: number }
   | { readonly type: 'sampled'; readonly run: number; readonly sample: Sample }
   | {
       readonly type: 'inspected';
@@ -100,6 +116,7 @@ export type PoolEvent =
   | { readonly type: 'nextDue'; readonly program: string; readonly wall: number }
   | { readonly type: 'poolTimer'; readonly name: PoolTimerName; readonly id: number }
   | { readonly type: 'memorySampled'; readonly sample: MemorySample }
+  | { readonly type: 'activitySampled'; readonly runs: readonly Addressed<ActivitySample & { readonly run: number }>[] }
   | { readonly type: 'internalError'; readonly message: string };
 
 export type InstanceEffect =
@@ -114,6 +131,8 @@ export type InstanceEffect =
   /** Send each leftover the signal (null leaves them be), and answer with `cleared` once none is left. */
   | { readonly type: 'clear'; readonly signal: number | null }
   | { readonly type: 'kill' }
+  /** Tell the worker to take no more jobs. */
+  | { readonly type: 'quiet'; readonly run: number }
   | { readonly type: 'sample'; readonly run: number }
   /** Answered with `inspected`, unless the run exits before `afterMs` have passed. */
   | { readonly type: 'inspect'; readonly run: number; readonly question: Question; readonly afterMs: number }
@@ -140,6 +159,7 @@ export type PoolEffect =
   | { readonly type: 'setPoolTimer'; readonly name: PoolTimerName; readonly id: number; readonly ms: number }
   | { readonly type: 'clearPoolTimer'; readonly name: PoolTimerName }
   | { readonly type: 'sampleMemory'; readonly slots: readonly number[]; readonly exact: boolean }
+  | { readonly type: 'sampleActivity'; readonly slots: readonly number[] }
   | { readonly type: 'notice'; readonly notice: Notice; readonly origin: Origin | null }
   /** `failedSlot` is the instance whose last output explains a failure. */
   | { readonly type: 'reply'; readonly id: number; readonly reply: Reply; readonly failedSlot?: number }

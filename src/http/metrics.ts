@@ -25,10 +25,17 @@ export class Metrics {
   readonly #lastFailure = new Gauge(
     this.#about('last_failure_timestamp_seconds', 'When a run last failed; 0 if none has.'),
   );
+  readonly #programLastClean = new Gauge(
+    this.#about('program_last_clean_run_timestamp_seconds', 'When its last clean run ended; 0 if none has.', 'program'),
+  );
+  readonly #programLastFailure = new Gauge(
+    this.#about('program_last_failure_timestamp_seconds', 'When its last failed run ended; 0 if none has.', 'program'),
+  );
   readonly #state = new Gauge(this.#about('state', '1 for the state that the supervisor is in.', 'state'));
   readonly #ready = new Gauge(this.#about('ready', '1 while /readyz answers 200.'));
   readonly #build = new Gauge(this.#about('build_info', 'Always 1. The label is the version of runagain.', 'version'));
   readonly #instances = new Gauge(this.#about('instances', 'Instances, by what they are doing.', 'program', 'detail'));
+  readonly #busy = new Gauge(this.#about('busy_instances', 'Instances whose run is known to hold a job.', 'program'));
   readonly #programRuns = new Counter(
     this.#about('program_runs_total', 'Runs that have ended, for each program.', 'program', 'outcome'),
   );
@@ -87,17 +94,20 @@ export class Metrics {
     const endedAt = (startedAt + durationMs) / 1000;
     if (outcome === 'clean') this.#lastClean.set(endedAt);
     if (outcome === 'failed') this.#lastFailure.set(endedAt);
+    if (outcome === 'clean') this.#programLastClean.set({ program }, endedAt);
+    if (outcome === 'failed') this.#programLastFailure.set({ program }, endedAt);
   }
 
   render(status: Status): Promise<string> {
     this.#inARow.set(status.consecutiveFailures);
     this.#ready.set(Number(status.ready));
     for (const state of STATE_NAMES) this.#state.set({ state }, Number(state === status.state));
-    for (const gauge of [this.#memory, this.#instances, this.#failed, this.#backlog, this.#wanted, this.#most])
-      gauge.reset();
+    for (const gauge of [this.#memory, this.#instances, this.#busy, this.#failed]) gauge.reset();
+    for (const gauge of [this.#backlog, this.#wanted, this.#most]) gauge.reset();
     this.#forgetRemoved(status);
     for (const program of status.programs ?? []) this.#setProgram(program);
-    for (const { program, detail, memoryBytes, failed } of status.instances) {
+    for (const { program, detail, memoryBytes, failed, busy } of status.instances) {
+      this.#busy.inc({ program }, Number(busy === true));
       this.#failed.inc({ program }, Number(failed === true));
       this.#instances.inc({ program, detail });
       this.#memory.inc({ program }, memoryBytes ?? 0);
@@ -115,7 +125,8 @@ export class Metrics {
       if (present.has(program)) continue;
       for (const outcome of OUTCOMES) this.#programRuns.remove({ program, outcome });
       for (const cause of [...RECYCLE_CAUSES, 'job-timeout']) this.#recycles.remove({ program, cause });
-      for (const counter of [this.#oomKills, this.#skipped]) counter.remove({ program });
+      for (const metric of [this.#oomKills, this.#skipped, this.#programLastClean, this.#programLastFailure])
+        metric.remove({ program });
     }
     this.#counted = present;
   }
@@ -124,7 +135,8 @@ export class Metrics {
     for (const outcome of OUTCOMES) this.#programRuns.inc({ program, outcome }, 0);
     for (const cause of RECYCLE_CAUSES) this.#recycles.inc({ program, cause }, 0);
     for (const detail of DETAILS) this.#instances.set({ program, detail }, 0);
-    for (const metric of [this.#oomKills, this.#memory, this.#failed]) metric.inc({ program }, 0);
+    for (const metric of [this.#oomKills, this.#memory, this.#busy, this.#failed]) metric.inc({ program }, 0);
+    for (const time of [this.#programLastClean, this.#programLastFailure]) time.inc({ program }, 0);
     if (schedule !== undefined) this.#skipped.inc({ program }, 0);
     if (backlog === undefined) return;
     if (backlog !== null) this.#backlog.set({ program }, backlog);

@@ -1,7 +1,9 @@
 import { createServer, type IncomingMessage, type ServerResponse } from 'node:http';
 import type { Socket } from 'node:net';
+import { unescape } from 'node:querystring';
 import { type Address, address } from '../config/values/syntaxes.ts';
 import type { Status } from '../report/status.ts';
+import { statusFor } from '../report/status-of-targets.ts';
 import type { Warn } from '../runtime/ports.ts';
 import { ConnectionLimit } from '../system/connection-limit.ts';
 import { causeOf, Refusal } from '../system/errors.ts';
@@ -16,21 +18,28 @@ type Reply = readonly [code: number, contentType: string, body: string];
 /** Measuring memory reads /proc for every run, which a probe should not pay for. */
 type GetStatus = (withMemory: boolean) => Status;
 
+function readiness(status: Status | string): Reply {
+  if (typeof status === 'string') return [404, TEXT, `not found: ${status}\n`];
+  const { ready, notReady, state } = status;
+  return ready ? [200, TEXT, 'ok\n'] : [503, TEXT, `not ready: ${notReady ?? state}\n`];
+}
+
 async function replyTo({ method, url = '' }: IncomingMessage, status: GetStatus, metrics: Metrics): Promise<Reply> {
   if (method !== 'GET' && method !== 'HEAD') return [405, TEXT, 'only GET and HEAD are served\n'];
-  switch (url.replace(/\?.*/s, '')) {
+  const path = url.replace(/\?.*/s, '');
+  const [, target] = /^\/readyz\/(.+)/s.exec(path) ?? [];
+  if (target) return readiness(statusFor(status(false), [unescape(target)]));
+  switch (path) {
     case '/livez':
       return [200, TEXT, 'ok\n'];
-    case '/readyz': {
-      const { ready, notReady, state } = status(false);
-      return ready ? [200, TEXT, 'ok\n'] : [503, TEXT, `not ready: ${notReady ?? state}\n`];
-    }
+    case '/readyz':
+      return readiness(status(false));
     case '/status':
       return [200, 'application/json', `${JSON.stringify(status(true))}\n`];
     case '/metrics':
       return [200, metrics.contentType, await metrics.render(status(true))];
     default:
-      return [404, TEXT, 'not found: try /livez, /readyz, /status or /metrics\n'];
+      return [404, TEXT, 'not found: try /livez, /readyz, /readyz/TARGET, /status or /metrics\n'];
   }
 }
 

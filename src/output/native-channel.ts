@@ -87,6 +87,11 @@ export class NativeChannel implements Channel {
     return { printed, taken, pipeFull: pipeFull === 1 };
   }
 
+  peek(): string | null {
+    const size = this.#addon.peekChannel(this.#id, cut);
+    return size < 0 ? null : cut.toString('latin1', 0, size);
+  }
+
   lastOutputAgeMs(): number | null {
     const age = this.#addon.lastOutputAge(this.#id);
     return age < 0 ? null : age;

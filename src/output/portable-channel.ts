@@ -79,6 +79,10 @@ export class PortableChannel implements Channel {
     return { printed: this.#printed, taken: this.#sinks[1].taken + this.#sinks[2].taken, pipeFull };
   }
 
+  peek(): string | null {
+    return this.measure().pipeFull ? null : this.#tails[1].toString('latin1');
+  }
+
   lastOutputAgeMs(): number | null {
     return this.#printedAt === null ? null : Math.round(monotonicNow() - this.#printedAt);
   }

@@ -16,3 +16,11 @@ export const WHY_THIS_SIZE: Readonly<Record<Why, string>> = {
   draining: 'instances that are draining count toward the most that --instances allows',
   shared: 'its share of --max-instances',
 };
+
+/** Why a range has more instances than it wants. */
+export function whySurplus(surplus: number, isActivityKnown: boolean): string {
+  const more = surplus === 1 ? '1 more stays' : `${surplus} more stay`;
+  return isActivityKnown
+    ? `${more} while there is work in hand`
+    : `${more}, since runagain cannot tell which runs are idle. With --busy-file it can`;
+}

@@ -71,8 +71,14 @@ export function describeEnd(instance: About, record: RunRecord): string {
   if (isHang(cause)) return `${describeHang(instance, cause)}, and was ended`;
   if (isRecycle(cause)) {
     const limit = cause === 'max-memory' && maxMemory ? ` ${memoryLimit.print(maxMemory)}` : '';
-    const verb = cause === 'pause' || cause === 'scale' || cause === 'backlog' ? 'drained' : 'recycled';
-    return `was ${verb} by ${describeRecycler(cause)}${limit}${outcome === 'failed' || signal === 'SIGKILL' ? ', but took SIGKILL' : ''}`;
+    const asker = describeRecycler(cause) + limit;
+    const wasKilled = outcome === 'failed' || signal === 'SIGKILL';
+    if (cause !== 'pause' && cause !== 'scale' && cause !== 'backlog')
+      return `was recycled by ${asker}${wasKilled ? ', but took SIGKILL' : ''}`;
+    if (wasKilled) return `was asked to end by ${asker}, but took SIGKILL`;
+    // A shell reports the death of its worker as a code above 128.
+    const death = signal ? `died of ${signal}` : (exitCode ?? 0) > 128 && `exited with code ${exitCode}`;
+    return death ? `was asked to end by ${asker}, and ${death}` : `was drained by ${asker}`;
   }
   return signal ? `was killed by ${signal} (code ${exitCode})` : `exited with code ${exitCode}`;
 }

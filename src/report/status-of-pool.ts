@@ -10,12 +10,13 @@ import {
   resultOf,
 } from '../core/instance/instance.ts';
 import { isHang, isRecycle, type Streak, type Totals } from '../core/instance/state.ts';
+import { activityOf } from '../core/pool/activity.ts';
 import { targetableOf } from '../core/pool/commands/choose.ts';
 import { blockOf } from '../core/pool/blocks.ts';
 import { heldBy } from '../core/pool/deciders.ts';
 import { programReadyFrom, readyFrom, readyFromOf } from '../core/pool/readiness.ts';
 import { allOf, desiredOf, type Group, groupsOf, type Pool, retiredOf } from '../core/pool/state.ts';
-import type { Desired } from '../core/pool/desired.ts';
+import { type Desired, surplusOf } from '../core/pool/desired.ts';
 import type { Moment } from '../core/protocol.ts';
 import { whyInstanceIsNotReady, whyNotReady, whyProgramIsNotReady } from './not-ready.ts';
 import {
@@ -129,6 +130,7 @@ function instanceStatus(pool: Readonly<Pool>, instance: Instance, at: Moment, { 
   const awaited =
     awaitsDependency && !resultOf(instance) ? desired.awaits.map(({ program }) => program) : instance.waitingFor;
   const cause = working.run?.cause;
+  const activity = activityOf(pool, working);
   return {
     ...targetableOf(instance),
     detail: detailOf(pool, instance, old),
@@ -137,6 +139,8 @@ function instanceStatus(pool: Readonly<Pool>, instance: Instance, at: Moment, { 
     runStartedAt: startOf(working, at),
     nextStartAt: nextStartOf(instance, desired, block, at),
     memoryBytes: own.memoryBytes && own.memoryBytes + ((besides && besides.memoryBytes) || 0),
+    busy: activity?.busy ?? null,
+    busySince: activity && new Date(at.wall + activity.since - at.now).toISOString(),
     ready,
     notReady: ready ? undefined : whyInstanceIsNotReady(pool, instance, at.now),
     failed: hasFailed(instance) || undefined,
@@ -164,7 +168,7 @@ function programStatus(pool: Readonly<Pool>, group: Group, now: number, { keysOf
     notReady: ready ? undefined : whyProgramIsNotReady(pool, group, now),
     wanted: count,
     ...(demand && { backlog: backlogOf(demand), keys: keysOf?.(program) }),
-    ...(demand && program.range && { ...program.range, why: demand.why }),
+    ...(demand && program.range && { ...program.range, why: demand.why, surplus: surplusOf(group.desired) }),
     schedule: program.settings.schedule?.expression,
   };
 }

@@ -1,6 +1,6 @@
 // What `runagain status` prints.
 import { printName } from '../core/instance/state.ts';
-import { WHY_THIS_SIZE } from './backlog-words.ts';
+import { WHY_THIS_SIZE, whySurplus } from './backlog-words.ts';
 import { printable } from './excerpt.ts';
 import { listOf, mebibytes, roughly, summarizeEnd } from './phrases.ts';
 import type { SettingsInForce } from './settings-in-force.ts';
@@ -13,6 +13,7 @@ type Row = readonly string[];
 export type ErrorLines = readonly (readonly [instance: string, line: string])[];
 
 const NOTHING = '-';
+const MOST_COLUMNS = 100;
 
 const span = (ms: number): string => roughly(Math.max(0, ms));
 
@@ -55,18 +56,30 @@ function lastSign({ heartbeatAgeMs, outputAgeMs, pid }: InstanceStatus): string 
   return outputAgeMs === undefined || pid === null ? NOTHING : `output ${span(outputAgeMs)} ago`;
 }
 
+function job({ busy, busySince }: InstanceStatus, wall: number): string {
+  if (!busySince) return NOTHING;
+  return `${busy ? 'busy' : 'idle'} ${span(Math.round((wall - Date.parse(busySince)) / 1000) * 1000)}`;
+}
+
 function instanceRows(instances: readonly InstanceStatus[], wall: number): readonly Row[] {
   const uptime = (since: string | null): string => (since === null ? NOTHING : span(wall - Date.parse(since)));
   return instances.flatMap((instance) => {
     const { run, pid, memoryBytes, runStartedAt, consecutiveFailures, oldRun } = instance;
     const name = printName(instance);
     const memory = memoryBytes === null ? NOTHING : memoryBytes < 1024 * 1024 ? '<1Mi' : mebibytes(memoryBytes);
-    const row = [name, doing(instance), String(run ?? NOTHING), String(pid ?? NOTHING), memory, uptime(runStartedAt)];
-    const own = [...row, String(consecutiveFailures), nextStart(instance, wall), lastSign(instance)];
+    const row = [name, doing(instance), job(instance, wall), String(run ?? NOTHING), String(pid ?? NOTHING), memory];
+    const own = [
+      ...row,
+      uptime(runStartedAt),
+      String(consecutiveFailures),
+      nextStart(instance, wall),
+      lastSign(instance),
+    ];
     if (!oldRun) return [own];
     const old = [
       name,
       'leaving',
+      NOTHING,
       String(oldRun.run),
       String(oldRun.pid ?? NOTHING),
       NOTHING,
@@ -91,9 +104,11 @@ function errorTable({ instances }: Status, errorLines: ErrorLines): string {
   );
 }
 
-function backlogTable({ programs = [] }: Status): string {
-  const rows = programs.flatMap(({ program, backlog, wanted, min, max, why, keys }) => {
-    const size = why === undefined ? [NOTHING, 'the size is fixed'] : [`${min}-${max}`, WHY_THIS_SIZE[why]];
+function backlogTable({ programs = [], instances }: Status): string {
+  const rows = programs.flatMap(({ program, backlog, wanted, min, max, why, surplus, keys }) => {
+    const isKnown = instances.every((each) => each.program !== program || each.detail !== 'running' || each.busySince);
+    const beyond = surplus ? `; ${whySurplus(surplus, isKnown)}` : '';
+    const size = why === undefined ? [NOTHING, 'the size is fixed'] : [`${min}-${max}`, WHY_THIS_SIZE[why] + beyond];
     return backlog === undefined
       ? []
       : [[program, String(backlog ?? '?'), String(wanted), ...size, keys?.join(' ') || NOTHING]];
@@ -128,18 +143,22 @@ function runTable({ lastFailure, recentRuns }: Status): string {
 
 function section(headings: Row, rows: readonly Row[], hiddenColumn: number | null): string {
   const shown = [headings, ...rows].map((row) => row.filter((_cell, column) => column !== hiddenColumn));
-  return rows.length === 0 ? '' : `\n${table(shown)}`;
+  return rows.length === 0 ? '' : `\n${table(shown, MOST_COLUMNS)}`;
 }
 
 export function statusText(status: Status, settings: SettingsInForce, errorLines: ErrorLines, wall: number): string {
   const { cleanExits, recycles, failures, consecutiveFailures, instances, state } = status;
-  const summary = table([
-    ['State:', headline(status, wall)],
-    ['Ready:', status.ready ? 'yes' : status.notReady && status.live ? `no: ${status.notReady}` : 'no'],
-    ['Runs:', `${cleanExits} clean, ${recycles} recycled, ${failures} failed (${consecutiveFailures} in a row)`],
-  ]);
-  const headings = ['INSTANCE', 'DOING', 'RUN', 'PID', 'MEMORY', 'UPTIME', 'FAILING', 'NEXT START', 'LAST SIGN'];
-  const rows = section(headings, state === 'finished' ? [] : instanceRows(instances, wall), null);
+  const summary = table(
+    [
+      ['State:', headline(status, wall)],
+      ['Ready:', status.ready ? 'yes' : status.notReady && status.live ? `no: ${status.notReady}` : 'no'],
+      ['Runs:', `${cleanExits} clean, ${recycles} recycled, ${failures} failed (${consecutiveFailures} in a row)`],
+    ],
+    MOST_COLUMNS,
+  );
+  const headings = ['INSTANCE', 'DOING', 'JOB', 'RUN', 'PID', 'MEMORY', 'UPTIME', 'FAILING', 'NEXT START', 'LAST SIGN'];
+  const hidden = instances.some(({ busySince }) => busySince) ? null : headings.indexOf('JOB');
+  const rows = section(headings, state === 'finished' ? [] : instanceRows(instances, wall), hidden);
   const tables = [errorTable(status, errorLines), backlogTable(status), runTable(status), settingsTable(settings)];
   return `${printable(summary + rows + tables.join(''))}\n`;
 }

@@ -39,6 +39,10 @@ export interface InstanceStatus extends InstanceName, Counts {
   readonly runStartedAt: string | null;
   readonly nextStartAt: string | null;
   readonly memoryBytes: number | null;
+  /** Whether its run holds a job; null if that is not known, and absent from what an older release has stored. */
+  readonly busy?: boolean | null;
+  /** Since when `busy` has had its value, as far as has been seen. */
+  readonly busySince?: string | null;
   readonly ready: boolean;
   /** Why not, going on from the instance's name. */
   readonly notReady?: string;
@@ -74,6 +78,8 @@ export interface ProgramStatus {
   readonly min?: number;
   readonly max?: number;
   readonly why?: Why;
+  /** How many more instances than `wanted` it keeps, because their runs are busy or may be. */
+  readonly surplus?: number;
   /** Its cron expression. */
   readonly schedule?: string;
 }
@@ -119,7 +125,14 @@ export function totalBacklog(programs: readonly ProgramStatus[]): number | null 
 export function afterDeath(status: Status): Status {
   const reason = status.reason ?? (status.state === 'stopping' ? 'Stopping' : 'Running');
   const idle = { detail: 'finished', pid: null, runStartedAt: null, nextStartAt: null, ready: false } as const;
-  const over = { notReady: undefined, hung: undefined, oldRun: undefined, heartbeatAgeMs: undefined };
+  const over = {
+    busy: null,
+    busySince: null,
+    notReady: undefined,
+    hung: undefined,
+    oldRun: undefined,
+    heartbeatAgeMs: undefined,
+  };
   const instances = status.instances.map((instance) => ({ ...instance, ...idle, ...over }));
   const ended = { state: 'finished', live: false, ready: false, notReady: undefined, programs: undefined } as const;
   return { ...status, ...ended, runStartedAt: null, reason, instances };

@@ -1,5 +1,5 @@
 // What reports know besides the state.
-import { conceal, heartbeatFileOf } from '../config/plan/instance-command.ts';
+import { conceal, runFileOf } from '../config/plan/instance-command.ts';
 import type { Settings } from '../config/options/options.ts';
 import type { Plan, Program } from '../config/plan/plan.ts';
 import { type InstanceName, printName } from '../core/instance/state.ts';
@@ -44,6 +44,6 @@ export function about({ plan, commandNames }: Subject, name: Partial<InstanceNam
     settings: program?.settings ?? plan.settings,
     command,
     who: plan.isPool && program ? `${printName({ program: program.name, instance })} (${command})` : command,
-    heartbeatFile: () => (program ? conceal(program, heartbeatFileOf(program, instance, null) ?? '') : ''),
+    heartbeatFile: () => (program ? conceal(program, runFileOf('heartbeatFile', program, instance, null) ?? '') : ''),
   };
 }

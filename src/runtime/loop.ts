@@ -86,6 +86,19 @@ export class Loop {
     this.send({ type: 'command', id, command, obstacle: this.#world.obstacleTo(command, this.#state) });
   };
 
+  /** Tells the core which of these slots' runs hold a job. */
+  sampleActivity(indexes: readonly number[]): void {
+    const { slots, sensors } = this.#world;
+    const found = indexes.flatMap((slot) => {
+      const sampled = slots.get(slot)?.sampled;
+      return sampled ? { slot, sampled } : [];
+    });
+    if (found.length === 0) return;
+    const samples = sensors.activity().sample(found.map(({ sampled }) => sampled));
+    const runs = found.map(({ slot, sampled: { run } }, index) => ({ slot, run, busy: null, ...samples[index] }));
+    this.send({ type: 'activitySampled', runs });
+  }
+
   readonly fail = (error: unknown): void => {
     if (++this.#internalErrors > MOST_INTERNAL_ERRORS) {
       // Stopping in good order fails too. This much is still possible.
@@ -183,6 +196,8 @@ export class Loop {
         const runs = effect.slots.map((slot) => ({ slot, pids: slots.get(slot)?.members() ?? [] }));
         return this.send({ type: 'memorySampled', sample: sensors.sampleMemory(runs, effect.exact) });
       }
+      case 'sampleActivity':
+        return this.sampleActivity(effect.slots);
       case 'notice': {
         const { notice, origin } = effect;
         const slot = origin && slots.get(origin.slot);

@@ -97,6 +97,8 @@ export interface Channel {
   pause(): Cut;
   resume(log: RunLog | null): void;
   measure(): Pick<Sample, 'printed' | 'taken' | 'pipeFull'>;
+  /** The last TAIL_BYTES of the run's stdout, one character a byte. Null if it may have printed more than has been read. */
+  peek(): string | null;
   /** How long ago its runs last printed something; null if they never have. */
   lastOutputAgeMs(): number | null;
   /** Calls back once the reader has caught up enough for another run. */

@@ -2,7 +2,7 @@
 import type { Plan, Program } from '../config/plan/plan.ts';
 import type { WaitTarget } from '../config/values/wait-target.ts';
 import type { ProcessView } from '../core/instance/wrappers.ts';
-import type { Event, InstanceEvent, MemorySample, Variables } from '../core/protocol.ts';
+import type { ActivitySample, Event, InstanceEvent, MemorySample, Variables } from '../core/protocol.ts';
 import type { Channel } from './output-port.ts';
 
 export type Send = (event: Event) => void;
@@ -66,10 +66,29 @@ export interface InstanceProcesses {
 /** A number of instances for each program, by name. A program that is missing has none. */
 export type Counts = ReadonlyMap<string, number>;
 
+/** A live run, and the places where it may show whether it holds a job. It is one object for the whole run. */
+export interface SampledRun {
+  readonly run: number;
+  readonly program: Program;
+  readonly busyFile: string | null;
+  readonly channel: Pick<Channel, 'peek' | 'lastOutputAgeMs'>;
+  readonly processes: Pick<InstanceProcesses, 'members'>;
+}
+
+export interface ActivitySensor {
+  /** Called before the run starts. */
+  prepare(run: SampledRun): void;
+  /** One sample for each run, in their order. */
+  sample(runs: readonly SampledRun[]): readonly ActivitySample[];
+  /** Tells the worker to take no more jobs. False if none of its processes can be told. */
+  quiet(run: SampledRun): boolean;
+}
+
 /** What can be asked about the machine, and about processes from the outside. */
 export interface Sensors {
   /** Changes whenever the file is touched; null if there is no such file. */
   heartbeatOf(path: string): string | null;
+  activity(): ActivitySensor;
   inspect(pid: number): readonly ProcessView[];
   sampleMemory(
     runs: readonly { readonly slot: number; readonly pids: readonly number[] }[],

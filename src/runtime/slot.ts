@@ -1,13 +1,14 @@
 // Carries out the effects of one instance, and holds what it has of the operating system.
-import { conceal, heartbeatFileOf, logFilesOf } from '../config/plan/instance-command.ts';
+import { conceal, logFilesOf, runFileOf } from '../config/plan/instance-command.ts';
 import type { Program } from '../config/plan/plan.ts';
+import { showsActivity } from '../core/instance/activity.ts';
 import { hasHooks } from '../core/instance/hooks.ts';
 import { NO_TAILS } from '../core/instance/state.ts';
 import { EXIT_OWN_FAULT } from '../core/instance/verdict.ts';
 import type { InstanceEffect, InstanceEvent } from '../core/protocol.ts';
 import { Timers } from './clock.ts';
 import type { Channel, Output, RunLog } from './output-port.ts';
-import type { InstanceProcesses, Processes, Send, Sensors } from './ports.ts';
+import type { InstanceProcesses, Processes, SampledRun, Send, Sensors } from './ports.ts';
 import type { Attachment } from './extension-port.ts';
 
 export interface SlotSetup {
@@ -51,6 +52,8 @@ export function answerToFailed(
       return { type: 'cleared', tails: NO_TAILS, congested: false, hadLeftovers: false };
     case 'inspect':
       return { type: 'inspected', run: effect.run, question: effect.question, processes: [] };
+    case 'quiet':
+      return { type: 'quietFailed', run: effect.run };
     case 'probe':
       return { type: 'probed', id: effect.id, down: [] };
     default:
@@ -63,6 +66,8 @@ export class Slot {
   log: RunLog | null = null;
   /** Of its current or latest run. */
   lastPid: number | null = null;
+  /** Its current or latest run, if that shows whether it holds a job. */
+  sampled: SampledRun | null = null;
   readonly #setup: SlotSetup;
   readonly #timers = new Timers();
   #program: Program;
@@ -104,7 +109,10 @@ export class Slot {
         return this.#withProcesses(effect, ({ channel, processes, attachment }) => {
           if (!channel.paused) channel.pause();
           attachment?.beforeRun?.();
-          this.#heartbeatFile = heartbeatFileOf(program, instance, effect.run);
+          this.#heartbeatFile = runFileOf('heartbeatFile', program, instance, effect.run);
+          const busyFile = runFileOf('busyFile', program, instance, effect.run);
+          this.sampled = showsActivity(program) ? { run: effect.run, program, busyFile, channel, processes } : null;
+          if (this.sampled && busyFile !== null) sensors.activity().prepare(this.sampled);
           this.#isStarting = true;
           processes.spawn(effect.run, effect.variables);
         });
@@ -122,6 +130,10 @@ export class Slot {
         return this.#opened?.processes.signalHook(effect.id, effect.signal);
       case 'kill':
         return this.#opened?.processes.kill();
+      case 'quiet':
+        if (!this.sampled || !sensors.activity().quiet(this.sampled))
+          this.send({ type: 'quietFailed', run: effect.run });
+        return;
       case 'sample':
         return this.#sample(effect.run);
       case 'inspect':

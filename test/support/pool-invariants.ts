@@ -89,6 +89,7 @@ export function calmDown(world: World): void {
         world.plan.programs.some(({ dependsOn }) =>
           dependsOn.some((each) => each.condition === 'completed' && each.program === slot.program.name),
         );
+      if (process?.isQuiet) slot.activity = { busy: false, isQuiet: true };
       if (process?.started && (process.asked.length > 0 || process.killed || endsByItself))
         slot.exit({ exitCode: 0, signal: null });
       for (const id of slot.hooks.keys()) if (slot.hooks.delete(id)) slot.send({ type: 'hookEnded', id, exitCode: 0 });
@@ -146,7 +147,7 @@ function expectAllSeenThrough(world: World): void {
     const { process } = world.slot(slot);
     const current = currentOf(world.state, key);
     if (current && !isActive(world.state, current) && process && !program.settings.schedule)
-      expect(process.killed || process.asked.length > 0).toBe(true);
+      expect(process.killed || process.isQuiet || process.asked.length > 0).toBe(true);
   }
 }
 

@@ -3,7 +3,7 @@ import fc from 'fast-check';
 import type { Plan } from '../../src/config/plan/plan.ts';
 import type { ControlCommand } from '../../src/core/control.ts';
 import { one, someSettings } from './arbitraries.ts';
-import { planWith, type ProgramChanges } from './world.ts';
+import { planWith, type ProgramChanges, SIDEKIQ } from './world.ts';
 
 const EVERY_MINUTE = { expression: '* * * * *', zone: 'UTC' };
 
@@ -23,12 +23,14 @@ const someProgram: fc.Arbitrary<ProgramChanges & { readonly needs: number }> = f
       waitTimeout: one(null, 700),
       scaleDownAfter: one(0, 300),
       rewrite: one([]),
+      busyFile: one(null, 'busy'),
     }),
     fc.record({
       instances: fc.integer({ min: 1, max: 4 }),
       priority: one(1, 2),
       startsPaused: one(false, false, false, true),
       needs: fc.nat(15),
+      worker: one(null, null, SIDEKIQ),
     }),
     one('fixed', 'fixed', 'fixed', 'range', 'schedule'),
   )

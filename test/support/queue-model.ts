@@ -11,9 +11,11 @@ export class Queue implements Scaled {
   readonly settings: Scaled['settings'];
   demand: Demand = newDemand();
   hindrance: Scaled['hindrance'] = null;
-  room = Infinity;
+  headroom = Infinity;
+  /** Its workers tell whether they are busy. */
+  showsActivity = false;
   hasWorked = true;
-  readonly setAside = 0;
+  readonly paused = 0;
   /** Takes the place of the true backlog. */
   misreading: number | null | undefined;
   jobs: { at: number; ms: number }[] = [];
@@ -22,6 +24,7 @@ export class Queue implements Scaled {
   started = 0;
   workerMs = 0;
   readonly waits: number[] = [];
+  #now = 0;
 
   constructor(min: number, max: number, settings: Partial<Scaled['settings']> = {}) {
     this.range = { min, max };
@@ -30,6 +33,14 @@ export class Queue implements Scaled {
 
   get present(): number {
     return this.workers.length;
+  }
+
+  get staying(): number {
+    return this.workers.filter(({ isDraining }) => !isDraining).length;
+  }
+
+  get busy(): number {
+    return this.workers.filter((each) => this.showsActivity && !each.isDraining && each.busyUntil > this.#now).length;
   }
 
   get size(): number {
@@ -45,6 +56,7 @@ export class Queue implements Scaled {
   }
 
   work(now: number): void {
+    this.#now = now;
     this.workers = this.workers.filter(({ isDraining, busyUntil }) => !isDraining || busyUntil > now);
     this.workerMs += this.present * TICK_MS;
     for (const worker of this.hindrance ? [] : this.workers) {
@@ -59,7 +71,13 @@ export class Queue implements Scaled {
   follow(demand: Demand): void {
     this.demand = demand;
     const staying = this.workers.filter(({ isDraining }) => !isDraining);
-    for (const worker of staying.slice(demand.size)) worker.isDraining = true;
+    // As src/core/pool/shrink.ts does it.
+    const isIdle = ({ busyUntil }: (typeof staying)[number]) =>
+      this.hindrance === 'paused' || (this.showsActivity ? busyUntil <= this.#now : this.delivered === 0);
+    const idle = staying.filter(isIdle);
+    const unknown = staying.filter((worker) => !this.showsActivity && !isIdle(worker)).toReversed();
+    const leaving = [...idle, ...unknown.slice(0, demand.placesToYield)];
+    for (const worker of leaving.slice(0, Math.max(0, staying.length - demand.size))) worker.isDraining = true;
     for (let count = staying.length; count < demand.size; count++, this.started++)
       this.workers.push({ busyUntil: 0, isDraining: false });
   }
@@ -83,10 +101,7 @@ export class Model {
   }
 
   decide(): ReturnType<typeof decideSizes> {
-    const programs = this.queues.map(({ range, settings, demand, present, setAside, hindrance, room, hasWorked }) => {
-      return { range, settings, demand, present, setAside, hindrance, room, hasWorked };
-    });
-    return decideSizes(programs, this.total, this.now);
+    return decideSizes(this.queues, this.total, this.now);
   }
 
   run(ms: number, afterTick: () => void = () => {}): void {
@@ -104,7 +119,9 @@ export class Model {
 
   #hasNews(): boolean {
     const before = this.#facts;
-    this.#facts = this.queues.map((each) => [each.delivered ?? -1, each.present, each.hindrance, each.room]).join();
+    this.#facts = this.queues
+      .map((each) => [each.delivered ?? -1, each.present, each.staying, each.busy, each.hindrance, each.headroom])
+      .join();
     return this.#facts !== before;
   }
 

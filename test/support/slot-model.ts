@@ -2,9 +2,10 @@
 import { strict as assert } from 'node:assert';
 import type { Settings } from '../../src/config/options/options.ts';
 import type { Program } from '../../src/config/plan/plan.ts';
+import { showsActivity } from '../../src/core/instance/activity.ts';
 import type { Exit, TimerName } from '../../src/core/instance/state.ts';
 import type { ProcessView } from '../../src/core/instance/wrappers.ts';
-import type { InstanceEffect, InstanceEvent } from '../../src/core/protocol.ts';
+import type { ActivitySample, InstanceEffect, InstanceEvent } from '../../src/core/protocol.ts';
 
 const CODES = [0, 0, 1, 2, 12, 78, 143];
 
@@ -25,12 +26,17 @@ export class SlotModel {
     started: boolean;
     asked: number[];
     killed: boolean;
+    isQuiet: boolean;
+    /** What the core was last told of it. */
+    sample: ActivitySample | null;
     program: Program;
     spawnedAt: number;
   } | null = null;
   readonly forwarded: number[] = [];
   /** What an inspection of its run finds. */
   views: readonly ProcessView[] = [];
+  /** What a sample of its run's activity finds. */
+  activity: ActivitySample = { busy: false };
   clearing = false;
   congested = false;
   sampleFor: number | null = null;
@@ -72,11 +78,14 @@ export class SlotModel {
         assert.ok(!stopped, 'a spawn after a stop');
         assert.ok(this.isEmpty, 'a spawn while something is alive');
         this.mayShrink = false;
+        this.activity = { busy: false };
         this.process = {
           run: effect.run,
           started: false,
           asked: [],
           killed: false,
+          isQuiet: false,
+          sample: null,
           program: this.program,
           spawnedAt: now,
         };
@@ -101,6 +110,10 @@ export class SlotModel {
       case 'kill':
         if (this.process) this.process.killed = true;
         return;
+      case 'quiet':
+        assert.ok(this.process, 'a quiet with no run to take it');
+        this.process.isQuiet = this.activity.busy !== null;
+        return this.process.isQuiet ? undefined : this.send({ type: 'quietFailed', run: effect.run });
       case 'clear':
         assert.ok(!this.process && !this.clearing, 'clearing at the wrong time');
         this.clearing = true;
@@ -198,6 +211,9 @@ export class SlotModel {
     const run = this.sampleFor;
     const sample = { printed: pick % 2, taken: 0, pipeFull: pick % 9 === 0, heartbeat: null };
     if (run !== null) all.push(() => this.send({ type: 'sampled', run, sample }));
+    const { process } = this;
+    if (process && showsActivity(process.program))
+      all.push(() => (this.activity = { busy: [true, true, false, null][pick % 4] ?? null, isQuiet: process.isQuiet }));
     if (pick % 7 === 0) all.push(() => this.loseKeeper());
     if (this.congested) all.push(() => this.send({ type: 'uncongested' }));
     return all;

@@ -1,36 +1,21 @@
 // A model of everything outside the core. An effect that it does not know fails to compile.
 import { strict as assert } from 'node:assert';
-import type { Settings } from '../../src/config/options/options.ts';
-import type { Plan, Program } from '../../src/config/plan/plan.ts';
+import type { Plan } from '../../src/config/plan/plan.ts';
 import type { ControlCommand, Reply } from '../../src/core/control.ts';
 import { comingResultOf, type Instance } from '../../src/core/instance/instance.ts';
 import type { Exit, Result, RunRecord } from '../../src/core/instance/state.ts';
 import { isCleanCode } from '../../src/core/instance/verdict.ts';
 import type { Notice } from '../../src/core/notices.ts';
+import { needsEveryReading, slotsToSample } from '../../src/core/pool/activity.ts';
 import { initialState, type Pool } from '../../src/core/pool/state.ts';
 import { step } from '../../src/core/pool/step.ts';
 import type { Effect, Event, Pause, PoolTimerName, Success } from '../../src/core/protocol.ts';
 import type { Status } from '../../src/report/status.ts';
 import { statusOf } from '../../src/report/status-of-pool.ts';
-import { DEFAULTS, planOf } from './settings.ts';
+import { planWith, type ProgramChanges } from './plans.ts';
 import { type Move, SlotModel } from './slot-model.ts';
 
-const { plan: SINGLE } = planOf({ words: ['worker'] });
-
-export type ProgramChanges = Partial<Omit<Program, 'settings'>> & { readonly settings?: Partial<Settings> };
-
-/** The programs are called p0, p1 and so on. The first one's settings are the supervisor's too. */
-export function planWith(isPool: boolean, ...changes: readonly ProgramChanges[]): Plan {
-  const [main] = SINGLE.programs;
-  assert.ok(main);
-  const programs = changes.map((each, index) => ({
-    ...main,
-    name: `p${index}`,
-    ...each,
-    settings: { ...DEFAULTS, ...each.settings },
-  }));
-  return { ...SINGLE, isPool, programs, settings: programs[0]?.settings ?? DEFAULTS };
-}
+export { planWith, type ProgramChanges, SIDEKIQ } from './plans.ts';
 
 function deepFreeze<T>(value: T): T {
   if (typeof value === 'object' && value && !Object.isFrozen(value))
@@ -63,6 +48,7 @@ export class World {
   readonly mayHaveWorked = new Set<string>();
   /** Called with each reply, in the state in which it is given. */
   onReply: (id: number, reply: Reply) => void = () => {};
+  readonly #readings = new Map<string, number | null>();
   readonly #delivered: Event[] = [];
   readonly #queue: Event[] = [];
 
@@ -92,6 +78,33 @@ export class World {
     this.send({ type: 'signal', signal });
   }
 
+  /** As the runtime does it, with a sample of the program's runs first. */
+  read(program: string, jobs: number | null): void {
+    this.sampleActivity(slotsToSample(this.state, ({ name }) => name.program === program));
+    this.send({ type: 'backlogRead', program, jobs });
+  }
+
+  sampleActivity(slots: readonly number[]): void {
+    const runs = slots.map((slot) => ({ ...this.slot(slot).activity, slot, run: this.slot(slot).process?.run ?? 0 }));
+    if (runs.length > 0) this.send({ type: 'activitySampled', runs });
+  }
+
+  #note(event: Event): void {
+    if (event.type === 'backlogRead') this.#readings.set(event.program, event.jobs);
+    for (const { slot, run, ...sample } of event.type === 'activitySampled' ? event.runs : []) {
+      const process = this.slots.get(slot)?.process;
+      if (process?.run !== run) continue;
+      if (process.sample?.busy && sample.busy === false) this.mayHaveWorked.add(process.program.name);
+      process.sample = sample;
+    }
+  }
+
+  /** A shrink never ends a run that is known to be busy. A number above a reloaded MAX must go all the same. */
+  #onShrink({ process, name, program }: SlotModel): void {
+    const most = this.plan.programs.find((each) => each.name === program.name)?.range?.max ?? 0;
+    assert.ok(!process?.sample?.busy || Number(name.split(':')[1]) >= most, `a shrink ends ${name}, which is busy`);
+  }
+
   /** Returns the replies, a list that grows. */
   command(command: ControlCommand): readonly Reply[] {
     const id = this.replies.size + 1;
@@ -108,6 +121,7 @@ export class World {
     if (event.type === 'internalError' || (event.type === 'signal' && meansStop(event.signal))) this.stopped = true;
     for (const { process } of this.slots.values())
       if (process && this.#hasLasted(process)) this.mayHaveWorked.add(process.program.name);
+    this.#note(event);
     const [before] = this.state.instances;
     const at = { now: this.now, wall: 1.7e12 + this.now, random: (this.#delivered.length * 0.37) % 1 };
     // Frozen, so that a core that changed its input would throw.
@@ -146,7 +160,11 @@ export class World {
         const runs = effect.slots.map((slot) => ({ slot, bytes: this.memoryOf(slot) }));
         return this.send({ type: 'memorySampled', sample: { exact: effect.exact, runs, limit: 1000, overhead: 0 } });
       }
+      case 'sampleActivity':
+        return this.sampleActivity(effect.slots);
       case 'notice':
+        if (effect.notice.event === 'run.recycling' && effect.notice.cause === 'backlog')
+          this.#onShrink(this.slot(effect.origin?.slot));
         if (effect.notice.event === 'run.ended') this.#onRunEnded(effect.notice.record);
         if (effect.notice.event === 'run.recycling')
           this.slot(effect.origin?.slot).mayShrink = effect.notice.cause === 'backlog';
@@ -206,6 +224,7 @@ export class World {
       each();
     }
     this.now = until;
+    for (const [program, jobs] of this.#readings) if (needsEveryReading(this.state, program)) this.read(program, jobs);
   }
 
   answers(pick: number): Move[] {
@@ -225,9 +244,7 @@ export class World {
     }
     for (const [source, program = ''] of [...this.watchers].map((each) => each.split(' '))) {
       const jobs = [0, 0, 1, 2, 9, null][pick % 6] ?? null;
-      all.push(() =>
-        this.send(source === 'backlog' ? { type: 'backlogRead', program, jobs } : { type: 'due', program }),
-      );
+      all.push(() => (source === 'backlog' ? this.read(program, jobs) : this.send({ type: 'due', program })));
     }
     const rare: Event =
       pick % 97 === 0 ? { type: 'internalError', message: 'bug' } : { type: 'signal', signal: pick % 2 ? 15 : 2 };

@@ -1,6 +1,6 @@
 // Judges the programs together, and settles what needs a whole program in view.
 import { toText } from '../values/bytes.ts';
-import { heartbeatFileOf, mostInstancesOf, RUN_MARK, sharedHeartbeat } from './instance-command.ts';
+import { mostInstancesOf, RUN_MARK, runFileOf, sharedRunFile } from './instance-command.ts';
 import { LARGEST_FILE, MOST_INSTANCES } from '../values/limits.ts';
 import type { Machine } from './machine.ts';
 import type { Program } from './plan.ts';
@@ -49,11 +49,22 @@ function checkMinReady(programs: readonly Program[], findings: Findings): void {
 function checkHeartbeat(program: Program, earlier: readonly Program[], findings: Findings): void {
   const where = program.origins.heartbeatFile;
   if (where === undefined) return;
-  const shared = sharedHeartbeat(program, mostInstancesOf(program), earlier);
+  const shared = sharedRunFile('heartbeatFile', program, mostInstancesOf(program), earlier);
   if (shared) findings.problem(where, shared);
-  else if (program.settings.overlap && heartbeatFileOf(program, 0, null)?.includes(RUN_MARK) === false) {
+  else if (program.settings.overlap && runFileOf('heartbeatFile', program, 0, null)?.includes(RUN_MARK) === false) {
     const harm = `in an overlap two runs of ${program.name} share this file, so the new one would hide that the old one hangs`;
     findings.warning(where, `${harm}. Put ${RUN_MARK} in its name, and have each run touch its own`);
+  }
+}
+
+function checkBusyFile(program: Program, earlier: readonly Program[], findings: Findings): void {
+  const where = program.origins.busyFile;
+  if (where === undefined) return;
+  const shared = sharedRunFile('busyFile', program, mostInstancesOf(program), earlier);
+  if (shared) findings.problem(where, shared);
+  else if (program.settings.overlap && runFileOf('busyFile', program, 0, null)?.includes(RUN_MARK) === false) {
+    const harm = `in an overlap two runs of ${program.name} would share this file, so a busy one could look idle`;
+    findings.problem(where, `${harm}. Put ${RUN_MARK} in its name`);
   }
 }
 
@@ -99,6 +110,9 @@ export function completePrograms(
     checkSharedTotal(programs, shared, findings);
     checkMinReady(programs, findings);
   }
-  for (const [index, program] of programs.entries()) checkHeartbeat(program, programs.slice(0, index), findings);
+  for (const [index, program] of programs.entries()) {
+    checkHeartbeat(program, programs.slice(0, index), findings);
+    checkBusyFile(program, programs.slice(0, index), findings);
+  }
   return programs.map((program) => withZone(program, machine, findings));
 }

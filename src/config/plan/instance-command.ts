@@ -18,20 +18,24 @@ function filler({ replacesMarks }: Program, instance: number, run: number | null
   };
 }
 
+/** A file through which a run tells runagain how it is doing. */
+export type RunFile = 'heartbeatFile' | 'busyFile';
+
 /** `run` is the run's number. Null leaves `$(RUNAGAIN_RUN)` as it is, for what is about no one run. */
-export function heartbeatFileOf(program: Program, instance: number, run: number | null): string | null {
+export function runFileOf(key: RunFile, program: Program, instance: number, run: number | null): string | null {
   const { settings, section, recipe } = program;
-  if (settings.heartbeatFile === null) return null;
+  const path = settings[key];
+  if (path === null) return null;
   const directory = section ? processes.directoryOf(section, instance) : recipe.directory;
-  const prefix = directory === null || settings.heartbeatFile.startsWith('/') ? '' : `${directory}/`;
-  return filler(program, instance, run)(prefix + settings.heartbeatFile);
+  const prefix = directory === null || path.startsWith('/') ? '' : `${directory}/`;
+  return filler(program, instance, run)(prefix + path);
 }
 
-/** `run` is as for `heartbeatFileOf`. */
+/** `run` is as for `runFileOf`. */
 export function commandOf(program: Program, instance: number, run: number | null): InstanceCommand {
   const { section, recipe: first } = program;
   const recipe: Recipe = section && instance > 0 ? processes.recipeOf(section, instance, first.arguments) : first;
-  const heartbeatFile = heartbeatFileOf(program, instance, run);
+  const heartbeatFile = runFileOf('heartbeatFile', program, instance, run);
   if (!program.replacesMarks) return { ...recipe, heartbeatFile };
   const fill = filler(program, instance, run);
   return {
@@ -83,27 +87,37 @@ export function conceal({ section, filledTexts, settings, templates }: Program, 
 }
 
 /** Empty if each run has a file of its own, since no two runs have one number. */
-function heartbeatFiles(program: Program, count: number): readonly string[] {
-  if (program.settings.heartbeatFile === null) return [];
-  const paths = Array.from({ length: count }, (_each, instance) => heartbeatFileOf(program, instance, null) ?? '');
+function runFiles(key: RunFile, program: Program, count: number): readonly string[] {
+  if (program.settings[key] === null) return [];
+  const paths = Array.from({ length: count }, (_each, instance) => runFileOf(key, program, instance, null) ?? '');
   return paths.filter((path) => !path.includes(RUN_MARK)).map((path) => path.replace(/^(\.\/+)+|(?<=\/)(\.?\/)+/g, ''));
 }
 
 export const mostInstancesOf = ({ range, instances }: Pick<Program, 'range' | 'instances'>): number =>
   range?.max ?? instances;
 
-/** Says so, with the fix, if `count` instances would share a heartbeat file with each other or with `others`. */
-export function sharedHeartbeat(program: Program, count: number, others: readonly Program[]): string | null {
-  const paths = heartbeatFiles(program, count);
+const IF_SHARED: Readonly<Record<RunFile, readonly [file: string, harm: string]>> = {
+  heartbeatFile: ['heartbeat file', 'so a hung one would go unnoticed'],
+  busyFile: ['busy file', 'so a busy one could look idle'],
+};
+
+/** Says so, with the fix, if `count` instances would share this file with each other or with `others`. */
+export function sharedRunFile(
+  key: RunFile,
+  program: Program,
+  count: number,
+  others: readonly Program[],
+): string | null {
+  const paths = runFiles(key, program, count);
   const files = new Set(paths);
   if (files.size === 0) return null;
-  const harm = 'so a hung one would go unnoticed';
+  const [noun, harm] = IF_SHARED[key];
   if (files.size < paths.length) {
     const fix = `Put ${INSTANCE_MARK} in its name, and have each run touch its own`;
-    return `${count} instances of ${program.name} would share one heartbeat file, ${harm}. ${fix}`;
+    return `${count} instances of ${program.name} would share one ${noun}, ${harm}. ${fix}`;
   }
-  const other = others.find((each) => heartbeatFiles(each, mostInstancesOf(each)).some((file) => files.has(file)));
-  return other ? `${other.name} and ${program.name} would share a heartbeat file, ${harm}. Give each its own` : null;
+  const other = others.find((each) => runFiles(key, each, mostInstancesOf(each)).some((file) => files.has(file)));
+  return other ? `${other.name} and ${program.name} would share a ${noun}, ${harm}. Give each its own` : null;
 }
 
 /** Why the program cannot have this many instances, with the fix; null if it can. */
@@ -111,5 +125,5 @@ export function objectionTo(plan: Pick<Plan, 'programs'>, program: Program, coun
   const failure = program.section && processes.firstFailure(program.section, count);
   if (failure) return `${failure.where}: ${failure.message}`;
   const others = plan.programs.filter(({ name }) => name !== program.name);
-  return sharedHeartbeat(program, count, others);
+  return sharedRunFile('heartbeatFile', program, count, others) ?? sharedRunFile('busyFile', program, count, others);
 }

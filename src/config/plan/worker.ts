@@ -1,5 +1,7 @@
 // The known worker that a program runs. config/workers/ finds it out.
 
+export type ActivitySource = 'laravel-output' | 'sidekiq-title' | 'rq-children';
+
 export interface Worker {
   /** Its key in the table of known workers, as --worker takes it. */
   readonly name: string;
@@ -11,6 +13,10 @@ export interface Worker {
   readonly redisUrl: string | null;
   /** What may stand before its keys. Null for its framework's usual prefix. */
   readonly keyPrefixes: readonly string[] | null;
+  /** Where it shows whether it holds a job. process/activity/ reads that. */
+  readonly activity: ActivitySource | null;
+  /** Set if its stop signal interrupts a job after this long. Such a worker is first told to take no more jobs. */
+  readonly interruptsAfterMs: number | null;
 }
 
 /** Where its defaults are said to come from. */

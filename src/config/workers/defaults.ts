@@ -71,6 +71,8 @@ function workerOf(recognised: Recognised, { backlogPrefix }: Settings): Worker {
     title: row.title,
     redisUrl: orNull(attempt(() => redisOf(recognised))),
     keyPrefixes: backlogPrefix === null ? orNull(attempt(() => row.keyPrefixes?.(app))) : [backlogPrefix],
+    activity: row.activity?.(app) ?? null,
+    interruptsAfterMs: row.interruptsAfterMs?.(app) ?? null,
   };
 }
 

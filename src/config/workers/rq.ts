@@ -16,3 +16,9 @@ export function redis(app: App): string {
   const url = valueOf(app.arguments, '-u', '--url') || app.variable('RQ_REDIS_URL');
   return url || unlessInModule(app, 'redis://localhost:6379');
 }
+
+/** Another class of worker may do its jobs in its own process. */
+export function forksForEachJob({ path, arguments: given, variable }: App): boolean {
+  const workerClass = valueOf(given, '-w', '--worker-class') ?? variable('RQ_WORKER_CLASS') ?? 'rq.Worker';
+  return path !== '' && /^rq\.(worker\.)?Worker$/.test(workerClass);
+}

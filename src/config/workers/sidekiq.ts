@@ -1,12 +1,13 @@
 // A Sidekiq process's queues, Redis and threads. Its flags beat its file, which beats the variables.
 import type * as Yaml from 'yaml';
-import { type App, joinPath, Uncertain } from './app.ts';
+import { type App, attempt, joinPath, Uncertain } from './app.ts';
 import { valueOf, valuesOf } from './arguments.ts';
 
 // Stands for what Ruby would have computed.
 const COMPUTED = '__ERB__';
 // Sidekiq 6 has 10. Too low a guess only starts more instances than are needed.
 const USUAL_THREADS = '5';
+const USUAL_TIMEOUT_SECONDS = 25;
 
 type Keys = Readonly<Record<string, unknown>>;
 
@@ -64,6 +65,12 @@ export function concurrency(app: App): string {
   const threads = valueOf(app.arguments, '-c', '--concurrency') ?? setting(app, 'concurrency');
   if (typeof threads === 'string' || typeof threads === 'number') return String(threads);
   return app.variable('RAILS_MAX_THREADS') || USUAL_THREADS;
+}
+
+/** How long a job may go on after the stop signal. */
+export function timeoutMs(app: App): number {
+  const seconds = Number(valueOf(app.arguments, '-t', '--timeout') ?? attempt(() => setting(app, 'timeout')));
+  return (seconds > 0 ? seconds : USUAL_TIMEOUT_SECONDS) * 1000;
 }
 
 export function redis({ variable }: App): string {

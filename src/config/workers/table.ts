@@ -1,6 +1,7 @@
 // The one table of known workers. Adding one takes a row here, and a test in test/workers/.
 import type { BacklogSource } from '../options/backlog-options.ts';
 import type { Conventions } from '../options/conventions.ts';
+import type { ActivitySource } from '../plan/worker.ts';
 import type { App } from './app.ts';
 import * as celery from './celery.ts';
 import * as laravel from './laravel.ts';
@@ -29,6 +30,8 @@ export interface KnownWorker {
   readonly pitfalls?: readonly Pitfall[];
   /** The kind of --backlog that reads its queues. */
   readonly backlogKind?: BacklogSource['kind'];
+  readonly activity?: (app: App) => ActivitySource | null;
+  readonly interruptsAfterMs?: (app: App) => number;
   // Each of these throws Uncertain if it cannot tell.
   readonly redis?: (app: App) => string;
   readonly queues?: (app: App) => readonly string[];
@@ -52,6 +55,7 @@ export const WORKERS: Readonly<Record<string, KnownWorker>> = {
     redis: laravel.queueRedis,
     queues: laravel.queues,
     keyPrefixes: laravel.prefixes,
+    activity: () => 'laravel-output',
   },
   horizon: {
     title: 'Laravel Horizon',
@@ -87,6 +91,8 @@ export const WORKERS: Readonly<Record<string, KnownWorker>> = {
     redis: sidekiq.redis,
     queues: sidekiq.queues,
     concurrency: sidekiq.concurrency,
+    activity: () => 'sidekiq-title',
+    interruptsAfterMs: sidekiq.timeoutMs,
   },
   celery: {
     title: 'Celery',
@@ -107,5 +113,6 @@ export const WORKERS: Readonly<Record<string, KnownWorker>> = {
     backlogKind: 'rq',
     redis: rq.redis,
     queues: rq.queues,
+    activity: (app) => (rq.forksForEachJob(app) ? 'rq-children' : null),
   },
 };

@@ -8,12 +8,18 @@ export interface Scaled extends Scaling {
   readonly hasWorked: boolean;
   /** Its instances, with those that are draining. */
   readonly present: number;
-  /** Those that are paused by themselves and idle. Each holds a number, but is not `present`. */
-  readonly setAside: number;
+  /** Those that are not draining. They outnumber its size while a shrink waits for them. */
+  readonly staying: number;
+  /** Those of `staying` that are known to hold a job. */
+  readonly busy: number;
+  /** Its runs can be known to be busy, and no shrink takes such a run away. */
+  readonly showsActivity: boolean;
+  /** Those that are paused by themselves and have no run. Each holds a number, but is not `present`. */
+  readonly paused: number;
   /** A paused program falls to MIN. One that is failing or waiting does not grow. */
   readonly hindrance: 'paused' | 'failing' | 'waiting' | null;
-  /** How many more instances its memory budget has room for, or Infinity. */
-  readonly room: number;
+  /** How many more instances fit in its memory budget, or Infinity. */
+  readonly headroom: number;
 }
 
 export interface Claim {
@@ -39,12 +45,13 @@ function needOf(program: Scaled): Bound {
   return atLeast(bounded, hindrance === 'failing' ? [1, 'failing'] : [hasWorked ? 0 : 1, 'starting']);
 }
 
-function limitOf({ demand: { size }, range, present, setAside, hindrance, room }: Scaled): Bound {
+function limitOf({ demand, range, present, staying, paused, hindrance, headroom }: Scaled): Bound {
+  const size = Math.max(demand.size, staying);
   // The first instance is never withheld: without it, nothing would end the hindrance or do the jobs.
   const grownBy = (more: number): number => Math.max(size + Math.max(0, more), range.min, 1);
-  const healthy: Bound = hindrance ? [grownBy(0), hindrance] : [grownBy(room), 'memory'];
+  const healthy: Bound = hindrance ? [grownBy(0), hindrance] : [grownBy(headroom), 'memory'];
   const without = (taken: number): number => Math.max(range.max - Math.max(0, taken), size, range.min);
-  return atMost(atMost(healthy, [without(setAside), 'max']), [without(present + setAside - size), 'draining']);
+  return atMost(atMost(healthy, [without(paused), 'max']), [without(present + paused - size), 'draining']);
 }
 
 export function claimOf(program: Scaled, now: number): Claim {

@@ -32,8 +32,11 @@ interface Peak {
 }
 
 export interface Demand {
-  /** The latest number that was read. It stands until the next, so only changes need to be delivered. */
+  /** The latest number that was read. It stands until the next. */
   readonly backlog: number;
+  readonly readAt: number;
+  /** Since when every reading has been 0. */
+  readonly emptySince: number | null;
   readonly source: 'unread' | 'readable' | 'unreadable';
   readonly hasHeldJob: boolean;
   /** Oldest first, and each smaller than the one before, so there are at most MAX. */
@@ -44,16 +47,16 @@ export interface Demand {
   readonly servedSince: number;
   /** Since when --max-instances has denied the program its first instance. */
   readonly deniedSince: number | null;
-  /** Since when it has had less than its share of --max-instances, without a break. */
-  readonly owedSince: number | null;
-  /** When the program last gave up an instance to another. */
-  readonly yieldedAt: number | null;
+  /** How many of its surplus instances hold places under --max-instances that other programs are waiting for. */
+  readonly placesToYield: number;
 }
 
 /** `size` is for a program that has instances already. */
 export function newDemand(size: number = 0): Demand {
   return {
     backlog: 0,
+    readAt: -Infinity,
+    emptySince: null,
     source: 'unread',
     hasHeldJob: false,
     peaks: [],
@@ -61,8 +64,7 @@ export function newDemand(size: number = 0): Demand {
     why: 'unproven',
     servedSince: 0,
     deniedSince: null,
-    owedSince: null,
-    yieldedAt: null,
+    placesToYield: 0,
   };
 }
 
@@ -78,12 +80,14 @@ export const recentPeaks = ({ peaks }: Demand, { settings }: Scaling, now: numbe
 
 /** A reading of null means that the source cannot be read. */
 export function withReading(demand: Demand, reading: number | null, now: number, scaling: Scaling): Demand {
-  if (reading === null) return { ...demand, source: 'unreadable' };
+  if (reading === null) return { ...demand, source: 'unreadable', emptySince: null };
   const size = Math.min(askedBy(demand, scaling), scaling.range.max);
   const higher = recentPeaks(demand, scaling, now).filter((peak) => peak.size > size);
   return {
     ...demand,
     backlog: reading,
+    readAt: now,
+    emptySince: reading === 0 ? (demand.emptySince ?? now) : null,
     source: 'readable',
     hasHeldJob: demand.hasHeldJob || reading > 0,
     peaks: size > 0 ? [...higher, { size, at: now }] : higher,

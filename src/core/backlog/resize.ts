@@ -1,7 +1,7 @@
 // Decides the size of each program that follows a backlog.
 import { claimOf, type Scaled } from './claim.ts';
 import { type Demand, recentPeaks } from './demand.ts';
-import { mayTakeBackAt, type Share, sharesOf, turnOf, turnsDenied } from './shares.ts';
+import { type Share, sharesOf, slicesDenied, timeSliceOf } from './shares.ts';
 
 export interface Resizing {
   /** One for each program, in their order, with its new `size` and `why`. Each is to be kept for the next call. */
@@ -10,33 +10,30 @@ export interface Resizing {
   readonly nextAt: number | null;
 }
 
-function withSize({ claim, size, fair }: Share, now: number): Demand {
+function withSize({ claim, size, placesToYield }: Share, now: number): Demand {
   const { demand } = claim.program;
-  const isShort = size < claim.size;
   return {
     ...demand,
     size,
-    why: isShort ? 'shared' : claim.why,
+    why: size < claim.size ? 'shared' : claim.why,
     servedSince: demand.size === 0 && size > 0 ? now : demand.servedSince,
     deniedSince: size === 0 && claim.needed > 0 ? (demand.deniedSince ?? now) : null,
-    owedSince: size < fair ? (demand.owedSince ?? now) : null,
-    yieldedAt: isShort && size < demand.size ? now : demand.yieldedAt,
+    placesToYield,
   };
 }
 
-/** The moments at which a peak is forgotten, or a turn ends. */
+/** The moments at which a peak is forgotten, or a time slice ends. */
 function deadlinesOf(program: Scaled, isContested: boolean, now: number): readonly number[] {
   const { demand, settings } = program;
   const peaks = recentPeaks(demand, program, now).filter(({ size }) => size >= demand.size);
   const lastPeak = demand.why === 'recent' || demand.why === 'shared' ? peaks.slice(-1) : [];
   const forgotten = lastPeak.map(({ at }) => at + settings.scaleDownAfter);
   if (!isContested) return forgotten;
-  const turn = turnOf(program);
+  const slice = timeSliceOf(program);
   return [
     ...forgotten,
-    demand.servedSince + turn,
-    ...(demand.deniedSince === null ? [] : [demand.deniedSince + (turnsDenied(program, now) + 1) * turn]),
-    ...(demand.owedSince === null ? [] : [mayTakeBackAt(program, now)]),
+    demand.servedSince + slice,
+    ...(demand.deniedSince === null ? [] : [demand.deniedSince + (slicesDenied(program, now) + 1) * slice]),
   ];
 }
 
@@ -45,7 +42,7 @@ export function decideSizes(programs: readonly Scaled[], maxInstances: number | 
   const claims = programs.map((program) => claimOf(program, now));
   const shares =
     maxInstances === null
-      ? claims.map((claim) => ({ claim, size: claim.size, fair: claim.size }))
+      ? claims.map((claim) => ({ claim, target: claim.size, size: claim.size, placesToYield: 0 }))
       : sharesOf(claims, maxInstances, now);
   const resized = shares.map((share) => ({ ...share.claim.program, demand: withSize(share, now) }));
   const isContested = resized.some(({ demand }) => demand.why === 'shared');

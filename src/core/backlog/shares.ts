@@ -1,114 +1,117 @@
-// Divides --max-instances among programs that together claim more.
+// Divides --max-instances among the programs. Each gets its MIN, each that has work gets one instance, and the rest
+// goes in proportion to their backlogs.
 import type { Claim, Scaled } from './claim.ts';
 
-// A turn must be long enough for a worker to start and take a job.
-const SHORTEST_TURN_MS = 5000;
-const TURNS_TO_FORGET_A_YIELD = 10;
+// Long enough for a worker to start and take a job.
+const SHORTEST_TIME_SLICE_MS = 5000;
+// Backlogs waver, so a program loses an instance only to one that has this many times its backlog for each instance.
+const HYSTERESIS = 1.5;
 
-export const turnOf = ({ settings }: Scaled): number => Math.max(settings.scaleDownAfter, SHORTEST_TURN_MS);
+/** How long a program keeps its one instance when there are too few to go round. */
+export const timeSliceOf = ({ settings }: Scaled): number => Math.max(settings.scaleDownAfter, SHORTEST_TIME_SLICE_MS);
 
-export const turnsDenied = (program: Scaled, now: number): number =>
-  Math.floor((now - (program.demand.deniedSince ?? now)) / turnOf(program));
+export const slicesDenied = (program: Scaled, now: number): number =>
+  Math.floor((now - (program.demand.deniedSince ?? now)) / timeSliceOf(program));
 
 export interface Share {
   readonly claim: Claim;
+  /** What it is to have once every drain is over. */
+  target: number;
+  /** What it can have now. */
   size: number;
-  /** Its size by proportion alone. */
-  fair: number;
+  placesToYield: number;
 }
 
-const sum = <T>(items: readonly T[], of: (item: T) => number): number =>
-  items.reduce((total, item) => total + of(item), 0);
+const sum = (shares: readonly Share[], of: (share: Share) => number): number =>
+  shares.reduce((total, share) => total + of(share), 0);
 
-const sizeNow = ({ claim }: Share): number => claim.program.demand.size;
+const drainingOf = ({ claim: { program } }: Share): number => Math.max(0, program.present - program.staying);
 
-/** Raises shares toward their limits until they add up to `total`, by the highest averages of Sainte-Lague. */
-function deal(shares: readonly Share[], total: number, limitOf: (share: Share) => number): void {
-  const average = ({ claim, size }: Share): number => claim.program.demand.backlog / (size + 0.5);
-  for (let left = total - sum(shares, ({ size }) => size); left > 0; left--) {
-    let next: Share | undefined;
-    for (const share of shares)
-      if (share.size < limitOf(share) && (!next || average(share) > average(next))) next = share;
-    if (!next) return;
-    next.size++;
-  }
-}
-
-/** Gives one instance to each share that has none and wants one, in order, while the total lasts. */
-function seat(shares: readonly Share[], total: number, wantsOne: (share: Share) => boolean): void {
-  const free = Math.max(0, total - sum(shares, ({ size }) => size));
-  for (const share of shares.filter((each) => each.size === 0 && wantsOne(each)).slice(0, free)) share.size = 1;
+/**
+ * The order in which programs get their first instance. A program keeps that for a whole time slice, and then loses it
+ * to one that has waited as long.
+ */
+function priorityOf({ claim: { program } }: Share, now: number): readonly [rank: number, order: number] {
+  const { size, backlog, servedSince, deniedSince } = program.demand;
+  const idle = backlog > 0 ? 0 : 2;
+  if (size > 0) return [now < servedSince + timeSliceOf(program) ? 0 : 2 + idle, -servedSince];
+  return [slicesDenied(program, now) > 0 ? 1 : 3 + idle, deniedSince ?? now];
 }
 
 /**
- * The order in which programs get their first instance, which matters when there are too few to go round. A program
- * keeps its instance for a whole turn, and then loses it to one that has waited for a whole turn.
+ * Adds one instance at a time, for as long as some share may have one. A first instance comes before any other, and
+ * then the largest backlog for each instance does, as in Sainte-Lague's method.
  */
-function placeInLine({ program }: Claim, now: number): readonly [rank: number, order: number] {
-  const { size, backlog, servedSince, deniedSince } = program.demand;
-  const idle = backlog > 0 ? 0 : 2;
-  if (size > 0) return [now < servedSince + turnOf(program) ? 0 : 2 + idle, -servedSince];
-  return [turnsDenied(program, now) > 0 ? 1 : 3 + idle, deniedSince ?? now];
+function grow(shares: readonly Share[], field: 'target' | 'size', mayGrow: (share: Share) => boolean): void {
+  const weightOf = ({ claim: { program }, [field]: count }: Share): number => {
+    const { backlog, size, source } = program.demand;
+    if (count === 0) return Infinity;
+    if (source === 'unreadable') return Number.MAX_VALUE;
+    return (backlog / (count + 0.5)) * (count < size ? HYSTERESIS : 1);
+  };
+  for (;;) {
+    let next: Share | undefined;
+    for (const share of shares) if ((!next || weightOf(share) > weightOf(next)) && mayGrow(share)) next = share;
+    if (!next) return;
+    next[field]++;
+  }
 }
 
-function inLine(shares: readonly Share[], now: number): readonly Share[] {
-  return shares.toSorted((one, other) => {
-    const [[rank, order], [otherRank, otherOrder]] = [placeInLine(one.claim, now), placeInLine(other.claim, now)];
+/**
+ * A busy run is never drained, and one that goes from job to job is never idle. So the programs that show their
+ * activity leave a place for every other program's first instance, or a flood in one queue could starve the rest.
+ */
+function leavesPlaces(shares: readonly Share[], share: Share, total: number, held: (share: Share) => number): boolean {
+  const reserved = (each: Share): number => {
+    const { showsActivity, range } = each.claim.program;
+    return Math.max(1, showsActivity ? held(each) : range.min);
+  };
+  return !share.claim.program.showsActivity || held(share) === 0 || sum(shares, reserved) < total;
+}
+
+function chooseTargets(shares: readonly Share[], total: number, withheld: number): void {
+  const targetOf = ({ target }: Share): number => target;
+  const fits = (share: Share): boolean =>
+    sum(shares, targetOf) < total - (share.target > 0 ? withheld : 0) && leavesPlaces(shares, share, total, targetOf);
+  grow(shares, 'target', (share) => share.target < share.claim.needed && fits(share));
+  // What is left over lets a program keep instances in case its load returns.
+  grow(shares, 'target', (share) => share.target < share.claim.size && fits(share));
+}
+
+/** An instance holds its place until it has exited, so a program may have to wait for its target. */
+function chooseSizes(shares: readonly Share[], total: number, withheld: number): void {
+  const keptBy = ({ claim, size }: Share): number => Math.max(size, claim.program.staying);
+  const heldBy = (share: Share): number => keptBy(share) + drainingOf(share);
+  const isShort = (share: Share): boolean => share.size < share.target && leavesPlaces(shares, share, total, keptBy);
+  // Each keeps what it has, up to its target. If busy runs hold another program's first place, the rest must give way.
+  const owedTo = ({ claim, size, target }: Share): number => Math.max(size, claim.program.busy, Math.min(target, 1));
+  const mayKeep = (share: Share): boolean => share.size < owedTo(share) || sum(shares, owedTo) < total;
+  grow(shares, 'size', (share) => share.size < Math.min(share.target, share.claim.program.staying) && mayKeep(share));
+  grow(shares, 'size', (share) => isShort(share) && sum(shares, heldBy) < total);
+  if (!shares.some(isShort)) return;
+
+  let awaited = sum(shares, (share) => (isShort(share) ? share.target : keptBy(share))) - total + withheld;
+  for (const share of shares) {
+    const { staying, busy } = share.claim.program;
+    share.placesToYield = Math.max(0, Math.min(awaited, staying - Math.max(share.size, busy)));
+    awaited -= share.placesToYield;
+  }
+}
+
+/** A share for each claim, in their order. */
+export function sharesOf(claims: readonly Claim[], total: number, now: number): readonly Share[] {
+  const shares = claims.map((claim): Share => {
+    const { min } = claim.program.range;
+    return { claim, target: min, size: min, placesToYield: 0 };
+  });
+  const ordered = shares.toSorted((one, other) => {
+    const [[rank, order], [otherRank, otherOrder]] = [priorityOf(one, now), priorityOf(other, now)];
     return rank - otherRank || order - otherOrder;
   });
-}
-
-/** Backlogs waver, so a program that gave way lately takes nothing back until it has been owed for a whole turn. */
-export function mayTakeBackAt(program: Scaled, now: number): number {
-  const { yieldedAt, owedSince } = program.demand;
-  if (yieldedAt === null) return now;
-  const turn = turnOf(program);
-  return Math.min((owedSince ?? now) + turn, yieldedAt + TURNS_TO_FORGET_A_YIELD * turn);
-}
-
-/** Less than half of a share is more than wavering. */
-const mustWait = (share: Share, now: number): boolean =>
-  now < mayTakeBackAt(share.claim.program, now) && sizeNow(share) * 2 >= share.fair;
-
-const withoutGrowth = (share: Share): number =>
-  Math.max(Math.min(share.size, sizeNow(share)), share.claim.program.range.min);
-
-/** What each should have once every drain is over. */
-function divide(shares: readonly Share[], total: number, now: number): void {
-  const programs = shares.map(({ claim }) => claim.program);
-  seat(shares, total, ({ claim }) => claim.needed > 0);
-  // The instance that was asked to make room may be in a long job, so one more is asked after each turn.
-  const draining = sum(programs, ({ present, demand }) => Math.max(0, present - demand.size));
-  const usable = total - Math.min(draining, Math.max(...programs.map((program) => turnsDenied(program, now))));
-  const seated = shares.filter(({ size }) => size > 0);
-  deal(seated, usable, ({ claim }) => (claim.program.demand.source === 'unreadable' ? claim.needed : 0));
-  deal(seated, usable, ({ claim }) => claim.needed);
-  for (const share of seated) {
-    share.fair = share.size;
-    if (mustWait(share, now)) share.size = withoutGrowth(share);
-  }
-  deal(shares, usable, (share) => Math.min(sizeNow(share), share.claim.size));
-  deal(shares, usable, ({ claim }) => claim.needed);
-}
-
-/** Cuts growth down to the room that there is now, since an instance counts until its drain is over. */
-function fit(shares: readonly Share[], total: number): void {
-  const targets = new Map(shares.map((share) => [share, share.size]));
-  const targetOf = (share: Share): number => targets.get(share) ?? 0;
-  const leaving = sum(shares, (share) => {
-    const { present } = share.claim.program;
-    return Math.max(present, sizeNow(share)) - Math.min(share.size, sizeNow(share));
-  });
-  for (const share of shares) share.size = withoutGrowth(share);
-  seat(shares, total - leaving, (share) => targetOf(share) > 0);
-  deal(shares, total - leaving, targetOf);
-}
-
-/** A share for each claim, in their order. MIN is always given. */
-export function sharesOf(claims: readonly Claim[], total: number, now: number): readonly Share[] {
-  const shares = claims.map((claim): Share => ({ claim, size: claim.program.range.min, fair: 0 }));
-  const line = inLine(shares, now);
-  divide(line, total, now);
-  fit(line, total);
+  // The run that was asked to give up its place may be in a long job, so one more is asked after each time slice.
+  const overdue = Math.max(...claims.map(({ program }) => slicesDenied(program, now)));
+  const withheld = Math.min(overdue, sum(shares, drainingOf));
+  chooseTargets(ordered, total, withheld);
+  chooseSizes(ordered, total, withheld);
   return shares;
 }

@@ -12,11 +12,34 @@ import { childrenOfShell, handles, type ProcessView, reasonForTerm, STALL_MS } f
 /** The deadline where nobody else has one, and no job is being drained. */
 export const UNATTENDED_KILL_MS = 30_000;
 const SLOW_DRAIN_WARNING_MS = 30_000;
+// What a worker needs to put its jobs back, once it has interrupted them.
+const REQUEUE_MS = 5000;
+
+/** It has been told to take no more jobs, and has yet to get its stop signal. */
+export function isQuieting(run: Run | null): run is Run & { quietUntil: number } {
+  return isLive(run) && run.quietUntil !== null && run.askedWith === null && !run.killed;
+}
+
+/** Sends a quiet run the stop signal that it has been spared so far. */
+export function endQuiet(transition: Transition): void {
+  const { run } = transition.state;
+  if (isQuieting(run)) askToEnd(transition, run, signalToEnd(transition.settings, SIGTERM));
+}
+
+/** A quiet run gets its stop signal early enough to put its jobs back before it is killed. */
+function setKillTimer(transition: Transition, ms: number): void {
+  const { run, program } = transition.state;
+  transition.setTimer('kill', ms);
+  if (!isQuieting(run)) return;
+  const spareMs = ms - (program.worker?.interruptsAfterMs ?? 0) - REQUEUE_MS;
+  run.quietUntil = transition.at.now + spareMs;
+  if (spareMs <= 0) endQuiet(transition);
+}
 
 /** The first deadline stands, so a run and its leftovers share one. */
 export function setKillDeadline(transition: Transition, unlessSetMs: number | null): void {
   const ms = transition.settings.stopTimeout ?? unlessSetMs;
-  if (ms !== null && !transition.hasTimer('kill')) transition.setTimer('kill', ms);
+  if (ms !== null && !transition.hasTimer('kill')) setKillTimer(transition, ms);
 }
 
 /** A command's --timeout takes the place of --stop-timeout. Of several, the one that ends first stands. */
@@ -26,7 +49,7 @@ export function killAfter(transition: Transition, ms: number | null): void {
   if (transition.at.now + ms >= (run.forcedAt ?? Infinity)) return;
   run.forcedAt = transition.at.now + ms;
   transition.clearTimer('slow-recycle');
-  transition.setTimer('kill', ms);
+  setKillTimer(transition, ms);
 }
 
 /** A run that a smaller backlog drains, and what it leaves behind, have no deadline until a stop or a command waits. */
@@ -53,6 +76,12 @@ function askToEnd(transition: Transition, run: Run, signal: number): void {
   transition.emit({ type: 'signal', signal, wake: true });
 }
 
+function quiet(transition: Transition, run: Run): void {
+  run.quietUntil = Infinity;
+  run.askedAt = transition.at.now;
+  transition.emit({ type: 'quiet', run: run.number });
+}
+
 /** The other watches stay on, since a worker can wedge instead of draining. */
 export function recycle(transition: Transition, cause: RecycleCause): void {
   const { run } = transition.state;
@@ -61,7 +90,8 @@ export function recycle(transition: Transition, cause: RecycleCause): void {
   run.cause = cause;
   transition.clearTimer('lifetime');
   stopReadyChecks(transition);
-  askToEnd(transition, run, signalToEnd(transition.settings, SIGTERM));
+  if (transition.state.program.worker?.interruptsAfterMs) quiet(transition, run);
+  else askToEnd(transition, run, signalToEnd(transition.settings, SIGTERM));
   transition.notice({ event: 'run.recycling', run: run.number, cause });
   // Nothing waits for a pool to shrink, so the job keeps all its time.
   if (cause === 'backlog') return;

@@ -2,7 +2,7 @@
 import { printDuration } from '../../config/values/quantities.ts';
 import type { InstanceEvent } from '../protocol.ts';
 import { AT_ONCE, concludeRun, proceed, startIfFree } from './between-runs.ts';
-import { failAsHung, kill, onInspected } from './end-run.ts';
+import { endQuiet, failAsHung, kill, onInspected } from './end-run.ts';
 import { endHook, type HookEnd, onHookTimer } from './hooks.ts';
 import { clearLeftovers, clearRun, isWatched, onExited, onPrepared, onStarted } from './run.ts';
 import { isLive, type TimerName } from './state.ts';
@@ -25,6 +25,8 @@ export function handleEvent(transition: Transition, event: InstanceEvent): void 
       const fired = run && isWatched(transition, run) && !run.killed && takeSample(transition, run, event.sample);
       return fired ? failAsHung(transition, run, fired) : undefined;
     }
+    case 'quietFailed':
+      return run ? endQuiet(transition) : undefined;
     case 'inspected':
       return run ? onInspected(transition, run, event.question, event.processes) : undefined;
     case 'probed':

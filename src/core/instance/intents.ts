@@ -1,7 +1,7 @@
 // What the pool can ask of an instance. An instance never sees a raw signal or a control command.
 import type { Program } from '../../config/plan/plan.ts';
 import { AT_ONCE, finish, proceed, startIfFree } from './between-runs.ts';
-import { kill, recycle, stopRun } from './end-run.ts';
+import { endQuiet, kill, recycle, stopRun } from './end-run.ts';
 import { interruptHook } from './hooks.ts';
 import { hasProcesses, isLeftToFinish, resultOf } from './instance.ts';
 import { clearRun } from './run.ts';
@@ -29,6 +29,7 @@ export function startNoMore(transition: Transition): void {
     case 'held':
       return finish(transition, phase.result);
     case 'running':
+      endQuiet(transition);
       if (isLeftToFinish(state)) stopChecks(transition);
       else stopWatches(transition);
       if (run?.stage === 'preparing') interruptHook(transition);

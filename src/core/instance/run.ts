@@ -29,6 +29,7 @@ export function beginRun(transition: Transition): void {
     askedWith: null,
     askedAt: null,
     interrupted: false,
+    quietUntil: null,
     killed: false,
     killsLeftovers: false,
     isExpired: false,
@@ -39,6 +40,7 @@ export function beginRun(transition: Transition): void {
     hasLeftovers: false,
     failedChecks: 0,
     watch: null,
+    activity: null,
   };
   transition.state.run = run;
   if (settings.beforeRun === null) return spawn(transition, run);

@@ -108,6 +108,15 @@ export interface WatchClock {
   readonly blockedByReader: boolean;
 }
 
+/** The latest sample of whether a run holds a job. */
+export interface Activity {
+  /** Null if that is not known. */
+  readonly busy: boolean | null;
+  readonly since: number;
+  readonly sampledAt: number;
+  readonly runsScheduler: boolean;
+}
+
 export interface Run {
   readonly number: number;
   /** The generation of the release that it runs. */
@@ -125,6 +134,8 @@ export interface Run {
   askedAt: number | null;
   /** The stop came before the command had ended. */
   interrupted: boolean;
+  /** Set once it has been told to take no more jobs. Its stop signal follows when it is idle, or else at this time. */
+  quietUntil: number | null;
   killed: boolean;
   /** Its --before-run was cut short, so what that left is killed without being asked. */
   killsLeftovers: boolean;
@@ -141,6 +152,7 @@ export interface Run {
   hasLeftovers: boolean;
   failedChecks: number;
   watch: WatchClock | null;
+  activity: Activity | null;
 }
 
 export type Next = { readonly delayMs: number } | { readonly result: Result };

@@ -49,6 +49,13 @@ export function joinRelease({ state, pool, at }: Transition, run: Run): void {
   run.generation = state.trial.generation;
 }
 
+/** A run that has been seen to finish a job is as good as one that has lasted, unless the user has set another test. */
+export function passByJob({ state, settings }: Transition, run: Run): void {
+  if (!isOnTrial(state, run) || isHang(run.cause) || settings.readyAfter !== null || settings.readyCmd !== null) return;
+  state.trial = { ...state.trial, lastedMs: Math.max(state.trial.lastedMs, mustLastMs(settings, false)) };
+  if (!isJob(settings)) state.isOnProbation = false;
+}
+
 /** Records a run that has exited. `outcome` is null while it is not known yet. */
 export function recordInTrial({ state, settings }: Transition, run: Run, outcome: Outcome | null): void {
   if (!isOnTrial(state, run)) return;

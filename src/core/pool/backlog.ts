@@ -2,8 +2,9 @@
 import type { Scaled } from '../backlog/claim.ts';
 import { backlogOf, type Demand } from '../backlog/demand.ts';
 import { decideSizes } from '../backlog/resize.ts';
-import { hasFailed, hasProcesses } from '../instance/instance.ts';
-import { activeOf, blockOf } from './blocks.ts';
+import { showsActivity } from '../instance/activity.ts';
+import { hasFailed, hasProcesses, type Instance } from '../instance/instance.ts';
+import { activeOf, blockOf, isStaying } from './blocks.ts';
 import { isCounted } from './desired.ts';
 import { roomFor } from './memory.ts';
 import { programReadyFrom, upFrom } from './readiness.ts';
@@ -26,16 +27,21 @@ function factsOf(pool: PoolTransition, group: Group): Scaled | null {
   const { desired, instances } = group;
   const { program, demand, hasWorked, isRemoved } = desired;
   if (!program.range || !demand || isRemoved) return null;
-  const setAside = instances.filter((each) => !isCounted(desired, each.name.instance) && !hasProcesses(each)).length;
+  const counts = ({ name }: Instance): boolean => isCounted(desired, name.instance);
+  const paused = instances.filter((each) => !counts(each) && !hasProcesses(each)).length;
+  const staying = instances.filter((each) => counts(each) && isStaying(pool.state, each));
   return {
     range: program.range,
     settings: program.settings,
     demand,
     hasWorked,
     hindrance: hindranceOf(pool, group),
-    present: instances.length - setAside,
-    setAside,
-    room: roomFor(pool.state, program, pool.at.now),
+    present: instances.length - paused,
+    staying: Math.min(staying.length, program.range.max),
+    busy: staying.filter(({ run }) => run?.activity?.busy).length,
+    showsActivity: showsActivity(program),
+    paused,
+    headroom: roomFor(pool.state, program, pool.at.now),
   };
 }
 

@@ -79,6 +79,13 @@ export function isCounted(desired: Desired, instance: number): boolean {
   return desired.mode !== 'run' || modeOf(desired, instance) === 'run';
 }
 
+/** How many more instances a range has than it wants. They stay until pool/shrink.ts gives them up. */
+export function surplusOf(desired: Desired): number {
+  const { program, numbers, count, exceptions } = desired;
+  if (program.range === null || numbers.size <= count) return 0;
+  return Math.max(0, numbers.size - count - [...exceptions.keys()].filter((each) => !isCounted(desired, each)).length);
+}
+
 /** Drops the exceptions that say nothing. A mode that every instance has becomes the program's. */
 export function normalizePauses(desired: Desired): Desired {
   const most = mostOf(desired);

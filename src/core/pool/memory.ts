@@ -1,6 +1,7 @@
 // --max-memory. One timer samples all runs. A size applies to each run, and a percentage is a budget that runs share.
 import type { Settings } from '../../config/options/options.ts';
 import type { Program } from '../../config/plan/plan.ts';
+import { endQuiet, isQuieting } from '../instance/end-run.ts';
 import type { Instance } from '../instance/instance.ts';
 import { isRecycle } from '../instance/state.ts';
 import type { MemorySample } from '../protocol.ts';
@@ -114,6 +115,12 @@ function recycleForMemory(pool: PoolTransition, { mark, isShared }: Budget, { in
   recycleNow(pool, instance, 'max-memory', isShared);
 }
 
+/** A budget that is overdrawn cannot wait for the jobs of a quiet run. */
+function quietRunsIfOver({ instances }: Readonly<Pool>, { mark, isShared, usages }: Budget): readonly Instance[] {
+  if (!isShared || totalOf(usages) <= mark) return [];
+  return usages.flatMap(({ instance }) => instances[instance.slot] ?? []).filter(({ run }) => isQuieting(run));
+}
+
 /** Halfway to the mark at the present growth, and sooner where a sudden leak could get there first. */
 function nextIntervalMs(budgets: readonly Budget[], growth: number, lastMs: number): number {
   const watched = budgets.filter(({ usages }) => usages.some(isWorking));
@@ -173,11 +180,14 @@ export function onMemorySampled(pool: PoolTransition, sample: MemorySample): voi
   const budgets = budgetsOf(pool, sample);
   const over = budgets.map((budget) => [budget, largestIfOver(budget, at.now)] as const);
   // The exact figure walks every page table, so it is taken only when it could change something.
-  if (!sample.exact && over.some(([, largest]) => largest)) return requestMemorySample(pool, true);
+  const quietRuns = (): readonly Instance[] => budgets.flatMap((budget) => quietRunsIfOver(state, budget));
+  if (!sample.exact && (over.some(([, largest]) => largest) || quietRuns().length > 0))
+    return requestMemorySample(pool, true);
   const bytes = totalOf(sample.runs) + sample.overhead;
   const lastMs = state.memory ? Math.max(1, at.now - state.memory.at) : Infinity;
   const growth = (bytes - (state.memory?.bytes ?? 0)) / lastMs;
   state.memory = { bytes, at: at.now, ...measuresOf(state.memory, budgets, at.now) };
   for (const [budget, largest] of over) if (largest) recycleForMemory(pool, budget, largest);
+  for (const instance of quietRuns()) endQuiet(pool.change(instance));
   pool.setTimerAt('memory', at.now + nextIntervalMs(budgets, growth, lastMs));
 }

@@ -3,19 +3,21 @@ import { hasProcesses, type Instance, newInstance } from '../instance/instance.t
 import { reconsider } from '../instance/intents.ts';
 import { isStaying } from './blocks.ts';
 import { type Desired, isCounted } from './desired.ts';
+import { instancesToRemove } from './shrink.ts';
 import { allOf, type Group, type Groups, retiredOf } from './state.ts';
 import type { PoolTransition } from './transition.ts';
 
 /** A number that is draining is neither reused nor waited for. */
-function numbersOfRange({ desired, instances }: Group, most: number): ReadonlySet<number> {
+function numbersOfRange(
+  { state, at }: PoolTransition,
+  { desired, instances }: Group,
+  most: number,
+): ReadonlySet<number> {
   // A reload may have lowered MAX.
   const staying = instances.filter(({ name }) => desired.numbers.has(name.instance) && name.instance < most);
   const counted = staying.filter(({ name }) => isCounted(desired, name.instance));
-  // Those with no run go first, and then the highest numbers.
-  const kept = counted
-    .toSorted((one, other) => Number(hasProcesses(other)) - Number(hasProcesses(one)))
-    .slice(0, desired.count);
-  const numbers = new Set(kept.map(({ name }) => name.instance));
+  const numbers = new Set(counted.map(({ name }) => name.instance));
+  for (const { name } of instancesToRemove(state, desired, counted, at.now)) numbers.delete(name.instance);
   const taken = new Set(instances.map(({ name }) => name.instance));
   for (let number = 0; number < most && numbers.size < desired.count; number++)
     if (!taken.has(number) && isCounted(desired, number)) numbers.add(number);
@@ -24,9 +26,9 @@ function numbersOfRange({ desired, instances }: Group, most: number): ReadonlySe
   return numbers;
 }
 
-function numbersOf(group: Group): ReadonlySet<number> {
+function numbersOf(pool: PoolTransition, group: Group): ReadonlySet<number> {
   const { program, count, numbers, isRemoved } = group.desired;
-  if (program.range && !isRemoved) return numbersOfRange(group, program.range.max);
+  if (program.range && !isRemoved) return numbersOfRange(pool, group, program.range.max);
   const isRight = numbers.size === count && [...numbers].every((number) => number < count);
   return isRight ? numbers : new Set(Array(count).keys());
 }
@@ -42,7 +44,7 @@ function add(pool: PoolTransition, { program, release }: Desired, instance: numb
 export function resize(pool: PoolTransition, groups: Groups): void {
   for (const group of groups.values()) {
     const { desired, instances } = group;
-    const numbers = numbersOf(group);
+    const numbers = numbersOf(pool, group);
     const isSame = numbers.size === desired.numbers.size && [...numbers].every((each) => desired.numbers.has(each));
     if (isSame) continue;
     pool.desire({ ...desired, numbers });

@@ -74,6 +74,7 @@ export interface Pool {
   decidedBy: number | null;
   timers: Readonly<Partial<Record<PoolTimerName, { readonly id: number; readonly at: number }>>>;
   memory: MemoryReading | null;
+  nextActivitySampleAt: number;
   nextId: number;
   lastRunNumber: number;
   totals: Totals;
@@ -93,6 +94,7 @@ export function initialState(plan: Plan, history: History = NO_HISTORY): Pool {
     decidedBy: null,
     timers: {},
     memory: null,
+    nextActivitySampleAt: 0,
     nextId: 1,
     lastRunNumber: history.runNumber,
     totals: NO_TOTALS,

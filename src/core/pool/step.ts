@@ -3,13 +3,14 @@ import { handleEvent } from '../instance/events.ts';
 import { type Instance, resultOf } from '../instance/instance.ts';
 import { instanceReadyFrom } from '../instance/readiness.ts';
 import type { Addressed, Effect, Event, InstanceEvent, Moment, PoolEvent } from '../protocol.ts';
+import { onActivitySampled, watchActivity } from './activity.ts';
 import { applySizes } from './backlog.ts';
 import { blockOf } from './blocks.ts';
 import { drain, releaseTogether, setDeadlines } from './commands/drains.ts';
 import { failStuckCommands, judgeCommands } from './commands/goals.ts';
 import { onCommand } from './commands/table.ts';
 import { checkDependencies } from './dependencies/waiting.ts';
-import { isProven } from './desired.ts';
+import { isProven, surplusOf } from './desired.ts';
 import { advanceStop, checkForEnd, onInternalError } from './ending.ts';
 import { onMemorySampled, requestMemorySample, watchMemory } from './memory.ts';
 import { advanceOverlaps } from './releases/overlap.ts';
@@ -44,6 +45,7 @@ const RULES: readonly ((pool: PoolTransition, groups: Groups) => void)[] = [
   freeSlots,
   startInstances,
   failStuckCommands,
+  watchActivity,
 ];
 
 function reconcile(pool: PoolTransition): void {
@@ -67,7 +69,7 @@ function isInRoutine(pool: Readonly<Pool>, instance: Instance, now: number): boo
   const isWell = everStarted && now >= instanceReadyFrom(instance) && !resultOf(instance);
   const isLeftAlone = !pool.stop && pool.commands.length === 0 && replacedAt === null && !blockOf(pool, instance);
   const isSettled = isProven(desired) && desired.hasWorked && retiredOf(pool, instance).length === 0;
-  return isOrdinaryRun && isWell && isLeftAlone && isSettled;
+  return isOrdinaryRun && isWell && isLeftAlone && isSettled && surplusOf(desired) === 0;
 }
 
 /** Returns whether the instance was in its routine before the event, and still is. */
@@ -99,6 +101,8 @@ function handle(pool: PoolTransition, event: PoolEvent): void {
       return onInternalError(pool, event.message);
     case 'memorySampled':
       return onMemorySampled(pool, event.sample);
+    case 'activitySampled':
+      return onActivitySampled(pool, event);
     case 'backlogRead':
     case 'redisSeen':
     case 'due':

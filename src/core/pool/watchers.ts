@@ -6,6 +6,7 @@ import { withReading } from '../backlog/demand.ts';
 import { hasProcesses, resultOf } from '../instance/instance.ts';
 import { runNow } from '../instance/intents.ts';
 import type { PoolEvent } from '../protocol.ts';
+import { withBusyRuns } from './activity.ts';
 import { activeOf } from './blocks.ts';
 import { type Desired, hasBacklog } from './desired.ts';
 import { onRedisSeen } from './redis.ts';
@@ -43,10 +44,11 @@ function onDue(pool: PoolTransition, program: string): void {
   }
 }
 
-function withBacklog(desired: Desired, jobs: number | null, now: number): Desired {
+function withBacklog({ state, at }: PoolTransition, desired: Desired, reading: number | null): Desired {
   const { demand, program, count } = desired;
+  const jobs = reading === null ? null : withBusyRuns(state, program, reading);
   const range = program.range ?? { min: count, max: count };
-  return { ...desired, demand: demand && withReading(demand, jobs, now, { range, settings: program.settings }) };
+  return { ...desired, demand: demand && withReading(demand, jobs, at.now, { range, settings: program.settings }) };
 }
 
 export function onWatcherEvent(pool: PoolTransition, event: WatcherEvent): void {
@@ -55,7 +57,7 @@ export function onWatcherEvent(pool: PoolTransition, event: WatcherEvent): void 
   if (!desired || desired.isRemoved || pool.state.stop) return;
   switch (event.type) {
     case 'backlogRead':
-      return pool.desire(withBacklog(desired, event.jobs, pool.at.now));
+      return pool.desire(withBacklog(pool, desired, event.jobs));
     case 'redisSeen':
       return onRedisSeen(pool, desired, event);
     case 'nextDue':

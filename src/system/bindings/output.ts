@@ -26,6 +26,8 @@ export interface OutputBindings {
   linger(id: number): number;
   /** A lingering channel that nothing can write to any more, or -1. */
   nextEndedChannel(): number;
+  /** Copies the tail of the run's stdout, and returns its size. It is -1 if the run may have printed more. */
+  peekChannel(id: number, into: Buffer): number;
   /** In milliseconds; -1 if there has been no output. */
   lastOutputAge(id: number): number;
   /** Fills a `struct cut`, and puts in `unlogged` what the log has yet to be given. */

@@ -3,6 +3,7 @@ import { PERL_SOCKETS, WORKER } from '../../support/control.js';
 import { Container, IDLE, RUNAGAIN, scratch, start, test } from '../../support/product.js';
 
 const CONFIG = `maxRetries: 9
+readyAfter: 0s
 programs:
   mail: {command: [sh, worker, secret-argument], environment: {KEY: secret-value}, instances: 2, afterRun: "true hook"}
   crash: {command: "false", backoff: 1h, backoffMax: 1h}
@@ -15,9 +16,11 @@ test('status says what each instance is doing, and the settings that are not def
   await pool.until(() => pool.lines.length === 2 && pool.runs.length === 1);
   await pool.exec('pause', 'mail:1');
   const { stdout, lines } = await pool.exec('status');
+  expect(lines.filter(({ length }) => length > 100)).toEqual([]);
   expect(lines.map((line) => line.replaceAll(/ +/g, ' '))).toEqual([
     'State: running: 4 instances (1 running, 1 paused, 1 backoff, 1 waiting-for)',
-    'Ready: no: crash:0 is in backoff after 1 failure in a row, the last with code 1, and 1 other is not ready',
+    'Ready: no: crash:0 is in backoff after 1 failure in a row, the last with code 1, and 1 other is not',
+    ' ready',
     'Runs: 0 clean, 1 recycled, 1 failed (1 in a row)',
     'INSTANCE DOING RUN PID MEMORY UPTIME FAILING NEXT START LAST SIGN',
     expect.stringMatching(/^mail:0 running 1 \d+ <?\d+Mi [\d.]+m?s\w* 0 - output \S+ ago$/),
@@ -29,6 +32,7 @@ test('status says what each instance is doing, and the settings that are not def
     expect.stringMatching(/^2 mail:1 .* recycled 0 runagain pause$/),
     'PROGRAM SETTING VALUE',
     '(all) --max-retries 9',
+    '(all) --ready-after 0s',
     '(all) --state-dir state',
     'mail --after-run true hook',
     'crash --backoff 1h',

@@ -12,6 +12,7 @@ const someShape = fc.record({
   more: fc.integer({ min: 1, max: 12 }),
   backlogPerInstance: one(1, 1, 3),
   scaleDownAfter: one(0, 2000, 8000),
+  showsActivity: fc.boolean(),
 });
 const someSetup = fc.record({
   shapes: fc.array(someShape, { minLength: 1, maxLength: 5 }),
@@ -25,7 +26,7 @@ const someChanges = fc.array(
     facts: fc.record(
       {
         hindrance: one(null, null, 'paused', 'failing', 'waiting'),
-        room: one(Infinity, Infinity, 0),
+        headroom: one(Infinity, Infinity, 0),
         misreading: one(undefined, undefined, null, 0, 1e9),
       },
       { requiredKeys: [] },
@@ -36,7 +37,9 @@ const someChanges = fc.array(
 type Value<T> = T extends fc.Arbitrary<infer V> ? V : never;
 
 function modelOf({ shapes, beyondMins }: Value<typeof someSetup>): Model {
-  const queues = shapes.map(({ min, more, ...settings }) => new Queue(min, min + more, settings));
+  const queues = shapes.map(({ min, more, showsActivity, ...settings }) =>
+    Object.assign(new Queue(min, min + more, settings), { showsActivity }),
+  );
   return new Model(queues, beyondMins === null ? null : sum(shapes.map(({ min }) => min)) + beyondMins);
 }
 
@@ -46,7 +49,8 @@ function walk(model: Model, changes: Value<typeof someChanges>, afterTick?: () =
     Object.assign(queue, facts).add(jobs.count, jobs.ms, model.now);
     model.run(ms, afterTick);
   }
-  for (const queue of model.queues) Object.assign(queue, { hindrance: null, room: Infinity, misreading: undefined });
+  for (const queue of model.queues)
+    Object.assign(queue, { hindrance: null, headroom: Infinity, misreading: undefined });
 }
 
 /** Cheaper than `expect`, for what is checked at every tick. */
@@ -58,15 +62,17 @@ test('sizes keep to their bounds, and change only when the pool was told to ask'
   const property = fc.property(someSetup, someChanges, (setup, changes) => {
     const model = modelOf(setup);
     let before = model.sizes;
+    let stayed = model.sizes;
     walk(model, changes, () => {
       hold(sum(model.queues.map(({ present }) => present)) <= (model.total ?? Infinity), 'the total holds', model);
-      model.queues.forEach(({ size, present, range, hindrance, room }, index) => {
+      model.queues.forEach(({ size, present, range, hindrance, headroom }, index) => {
         hold(size >= range.min && present <= range.max, 'the range holds', model);
         hold(hindrance !== 'paused' || size === range.min, 'a pause wins', model);
-        const isHeld = hindrance !== null || room === 0;
-        hold(!isHeld || size <= Math.max(before[index]!, range.min, 1), 'a hindered program does not grow', model);
+        const isHeld = hindrance !== null || headroom === 0;
+        hold(!isHeld || size <= Math.max(stayed[index]!, range.min, 1), 'a hindered program does not grow', model);
       });
       before = model.sizes;
+      stayed = model.queues.map(({ staying }) => staying);
       const again = model.decide().demands.map(({ size }) => size);
       hold(again.join() === before.join(), `asking again gives ${again}`, model);
     });
@@ -107,9 +113,9 @@ test('steady backlogs settle on fair shares, and then nothing starts', () => {
     expect(Math.min(...model.sizes)).toBeGreaterThan(0);
     for (const short of model.queues.filter(({ demand }) => demand.why === 'shared')) {
       expect(sum(model.sizes)).toBe(model.total);
-      // Moving one instance would bring no two programs closer to the same backlog for each instance.
+      // No program keeps an instance that another needs more than half as much again.
       for (const { size, demand } of model.queues.filter((each) => each.size > Math.max(1, each.range.min)))
-        expect(short.demand.backlog / (short.size + 0.5)).toBeLessThanOrEqual(demand.backlog / (size - 0.5));
+        expect(short.demand.backlog / (short.size + 0.5)).toBeLessThanOrEqual((demand.backlog / (size - 0.5)) * 1.5);
     }
   });
   fc.assert(property, seeded(100));
@@ -130,7 +136,28 @@ test('backlogs that waver by a fifth at every reading move few instances', () =>
   fc.assert(property, seeded(30));
 });
 
-test('with more busy queues than the total, each has its turn', () => {
+test('no queue starves behind floods in the others, whether or not their workers are known to be busy', () => {
+  const someFloods = fc.array(fc.tuple(fc.boolean(), one(100, 1000, 12_000)), { minLength: 2, maxLength: 5 });
+  const property = fc.property(someFloods, one(0, 1, 7), (floods, spare) => {
+    const queues = floods.map(([showsActivity]) =>
+      Object.assign(new Queue(0, 16, { scaleDownAfter: 2000 }), { showsActivity }),
+    );
+    const model = new Model(queues, queues.length + spare);
+    for (const queue of queues) queue.add(1, 100, 0);
+    model.run(10_000);
+    expect(sum(model.sizes)).toBe(0);
+    // Each flood outlasts the test, so none of its workers is ever idle.
+    queues.forEach((queue, index) => {
+      queue.add(5000, floods[index]![1], model.now);
+      Object.assign(queue, { misreading: 5000 });
+      model.run(15_000);
+      expect(queue.waits.length).toBeGreaterThan(1);
+    });
+  });
+  fc.assert(property, seeded(40));
+});
+
+test('with more busy queues than the total, each has its time slice', () => {
   const someJobs = fc.array(one(100, 5000, 10_000, 20_000), { minLength: 4, maxLength: 6 });
   const property = fc.property(someJobs, one(1, 2, 3), (lengths, total) => {
     const queues = lengths.map(() => new Queue(0, 4, { scaleDownAfter: 5000 }));
@@ -140,7 +167,7 @@ test('with more busy queues than the total, each has its turn', () => {
         Object.assign(queue, { misreading: 10 ** index, jobs: [] }).add(2000, lengths[index]!, 0);
         queue.waits.length = 0;
       });
-      // A turn, and the drain of the longest job, for each queue.
+      // A time slice, and the drain of the longest job, for each queue.
       model.run(queues.length * 26_000);
       expect(queues.filter(({ waits }) => waits.length === 0)).toEqual([]);
     }

@@ -37,7 +37,7 @@ test('while the source cannot be read the size holds, at no less than 1', () => 
 });
 
 test('a program that is failing, waiting or short of memory gets its first instance and no more', () => {
-  for (const facts of [{ hindrance: 'failing' }, { hindrance: 'waiting' }, { room: 0 }]) {
+  for (const facts of [{ hindrance: 'failing' }, { hindrance: 'waiting' }, { headroom: 0 }]) {
     const model = new Model([Object.assign(new Queue(0, 10), facts)]);
     expect(after(model, 500, 100)).toBe(`1 ${facts.hindrance ?? 'memory'}`);
   }
@@ -50,15 +50,15 @@ test('a paused program leaves its share to the others, and gets it back', () => 
   mail.hindrance = 'paused';
   expect(after(model, 500, 50, 50)).toBe('0 paused, 8 max');
   mail.hindrance = null;
-  expect(after(model, 500, 50, 50)).toBe('4 shared, 4 shared');
+  expect(after(model, 500, 60, 50)).toBe('4 shared, 4 shared');
 });
 
 test('growth goes on beside a drain, which counts toward MAX', () => {
   const queue = new Queue(0, 4, { scaleDownAfter: 0 });
   const model = new Model([queue]);
-  queue.add(2, 60_000, 0);
-  after(model, 500, 2);
-  expect(after(model, 500, 1)).toBe('1 backlog');
+  queue.add(1, 60_000, 0);
+  after(model, 500, 1);
+  expect(after(model, 500, 0)).toBe('0 backlog');
   expect([after(model, 500, 9), queue.present]).toEqual(['3 draining', 4]);
   expect(after(model, 60_000, 9)).toBe('4 max');
 });
@@ -67,11 +67,11 @@ test('a total is shared in proportion, and idle instances give way at once', () 
   const model = new Model([new Queue(0, 8), new Queue(0, 8), new Queue(0, 8)], 9);
   after(model, 500, 1, 1, 1);
   expect(after(model, 31_000, 300, 0, 0)).toBe('8 max, 0 backlog, 0 backlog');
-  expect(after(model, 500, 300, 100, 1)).toBe('6 shared, 2 shared, 1 backlog');
+  expect(after(model, 500, 300, 120, 1)).toBe('6 shared, 2 shared, 1 backlog');
   expect(after(model, 500, 0, 100, 1)).toBe('0 backlog, 8 max, 1 backlog');
 });
 
-test('a queue does not wait for a long job of another, while other instances could make room', () => {
+test('a queue does not wait for a long job of another, while other instances could give way', () => {
   const [busy, late] = [new Queue(0, 4), new Queue(0, 4)];
   const model = new Model([busy, late], 4);
   late.demand = { ...late.demand, hasHeldJob: true };
@@ -81,6 +81,15 @@ test('a queue does not wait for a long job of another, while other instances cou
   late.add(1, 1000, 5000);
   model.run(40_000);
   expect(late.waits).toHaveLength(1);
+});
+
+test('a program whose runs can be known to be busy leaves a place for each of the others', () => {
+  const model = new Model(
+    [Object.assign(new Queue(0, 8), { showsActivity: true }), new Queue(0, 8), new Queue(0, 8)],
+    8,
+  );
+  after(model, 500, 1, 1, 1);
+  expect(after(model, 31_000, 300, 0, 0)).toBe('6 shared, 0 backlog, 0 backlog');
 });
 
 test('a falling backlog is remembered in at most MAX peaks', () => {

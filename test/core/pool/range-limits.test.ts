@@ -10,11 +10,11 @@ import { asked, exit, planWith, running, settle, statusIn, type World } from '..
 const ranged = (min: number, max: number, settings: Partial<Settings> = {}) => ({
   instances: min,
   range: { min, max },
-  settings: { backlogCmd: 'count', scaleDownAfter: 1000, maxRetries: Infinity, ...settings },
+  settings: { backlogCmd: 'count', busyFile: 'busy', scaleDownAfter: 1000, maxRetries: Infinity, ...settings },
 });
 
 function read(world: World, jobs: number | null, program = 'p0'): World {
-  world.send({ type: 'backlogRead', program, jobs });
+  world.read(program, jobs);
   return settle(world);
 }
 
@@ -25,6 +25,7 @@ const namesOf = (world: World, program?: string) =>
 function calmDown(world: World, seconds: number): void {
   for (let second = 0; second < seconds; second++) {
     for (const slot of asked(settle(world))) exit(world, slot, 0);
+    for (const slot of world.slots.values()) slot.activity = { busy: false };
     for (const slot of world.slots.values()) if (slot.congested) slot.send({ type: 'uncongested' });
     world.pass(1000);
   }

@@ -13,7 +13,7 @@ const WORKER = `me=$RUNAGAIN_INSTANCE
   [ ! -e broken ] || exit 3
   [ ! -e mended ] || { rm mended; exit 0; }
   echo "up $me"; while :; do sleep 1000 & wait $!; done`;
-const QUICK = '--backlog-interval 20ms --scale-down-after 100ms'.split(' ');
+const QUICK = '--backlog-interval 20ms --scale-down-after 100ms --ready-after 50ms'.split(' ');
 
 function setBacklog(pool, value, file = 'backlog') {
   pool.write('next', `${value}\n`);
@@ -63,14 +63,15 @@ test('a pool keeps one instance until it has seen a job, grows in one step, and 
 test('growth does not wait for a drain, which keeps its number, counts toward MAX and is never cut short', async () => {
   const pool = follow('--instances 0-4 --stop-timeout 50ms', 2, { 'busy-1': '' });
   await count(pool, 'up', 2);
-  setBacklog(pool, 1);
+  setBacklog(pool, 0);
   await pool.printed('asked 1');
+  await pool.logged('run.ended');
   setBacklog(pool, 9);
-  await count(pool, 'up', 4);
-  await reads(pool, 9);
-  expect([sorted(said(pool, 'up')), pool.runs]).toEqual([[0, 1, 2, 3], []]);
-  renameSync(pool.path('busy-1'), pool.path('idle'));
   await count(pool, 'up', 5);
+  await reads(pool, 9);
+  expect([sorted(said(pool, 'up')), pool.runs.length]).toEqual([[0, 0, 1, 2, 3], 1]);
+  renameSync(pool.path('busy-1'), pool.path('idle'));
+  await count(pool, 'up', 6);
   expect(pool.lines.slice(-2)).toEqual(['done 1', 'up 1']);
 });
 
@@ -105,7 +106,7 @@ test('a pool at zero can be restarted and paused, and then a job starts nothing'
 });
 
 test('a rolling restart ends well although the pool shrinks under it', async () => {
-  const pool = follow('--instances 0-4 --ready-after 50ms', 4, { 'busy-0': '' });
+  const pool = follow('--instances 0-4', 4, { 'busy-0': '' });
   await count(pool, 'up', 4);
   const restart = await pool.enter([RUNAGAIN, 'restart']);
   await pool.printed('asked 0');
@@ -129,7 +130,7 @@ test('nothing grows once a stop has begun', async () => {
 });
 
 test('a program that is failing does not grow until it has recovered', async () => {
-  const pool = follow('--instances 1-4 --backoff 20ms --backoff-max 20ms --max-retries 9999 --ready-after 100ms', 0, {
+  const pool = follow('--instances 1-4 --backoff 20ms --backoff-max 20ms --max-retries 9999', 0, {
     broken: '',
   });
   await pool.logged('run.ended');
@@ -176,7 +177,7 @@ test('programs share a total, and a reload changes a range and a source', async 
   const program = (instances, file) => ({ command: ['sh', '-c', WORKER], instances, backlogCmd: `cat ${file}` });
   const config = (programs) => JSON.stringify({ maxInstances: 4, programs });
   const before = config({ mail: program('0-4', 'mail'), sms: program('0-4', 'sms') });
-  const dir = scratch({ 'pool.json': before, mail: '300\n', sms: '100\n', other: '2\n' });
+  const dir = scratch({ 'pool.json': before, mail: '600\n', sms: '100\n', other: '2\n' });
   const pool = new Container([RUNAGAIN, '--config', 'pool.json', ...QUICK], { dir });
   const settles = (names) =>
     expect

@@ -1,4 +1,4 @@
-// A range beside the rest of the pool. The decision itself is in backlog-properties.test.ts.
+// A range beside the rest of the pool. The decision itself is in ../backlog/.
 import { expect, test } from 'vitest';
 import type { Settings } from '../../../src/config/options/options.ts';
 import {
@@ -16,14 +16,14 @@ import {
 const range = (settings: Partial<Settings> = {}, max = 6): ProgramChanges => ({
   instances: 0,
   range: { min: 0, max },
-  settings: { backlogCmd: 'count', scaleDownAfter: 0, ...settings },
+  settings: { backlogCmd: 'count', busyFile: 'busy', scaleDownAfter: 0, ...settings },
 });
 const ranged = (settings: Partial<Settings> = {}) => proven(range(settings));
 const reload = (world: World, ...programs: ProgramChanges[]) =>
   world.command({ name: 'reload', plan: planWith(true, ...programs) });
 
 function read(world: World, jobs: number): World {
-  world.send({ type: 'backlogRead', program: 'p0', jobs });
+  world.read('p0', jobs);
   return world;
 }
 
@@ -118,7 +118,7 @@ test.for(['pause', 'stop'])('a %s sets that deadline for what a drained run has 
 
 test('a reload that removes a program waits for a run that was already draining, and keeps its dependency till then', () => {
   const world = running({}, {}, { ...range(), dependsOn: [{ program: 'p1', condition: 'ready' }] });
-  for (const jobs of [1, 0]) world.send({ type: 'backlogRead', program: 'p2', jobs });
+  for (const jobs of [1, 0]) world.read('p2', jobs);
   const replies = reload(world, {});
   expect([asked(world), asked(exit(world, 2, 0))]).toEqual([[2], [1]]);
   expect([replies[0], exit(world, 1, 0).slots.size]).toEqual([{ kind: 'accepted', instances: ['p1:0', 'p2:0'] }, 1]);

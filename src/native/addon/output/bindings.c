@@ -105,6 +105,12 @@ static napi_value measure_channel(struct call *call) {
   return numbers(call, 3, (double[]){measure.printed, measure.taken, measure.pipe_full});
 }
 
+static napi_value peek_channel(struct call *call) {
+  struct channel *channel = channel_argument(call);
+  struct bytes into = bytes_argument(call, 1);
+  return number(call, channel && into.size >= TAIL_SIZE ? channel_peek(channel, (char *)into.start) : -1);
+}
+
 static napi_value last_output_age(struct call *call) {
   struct channel *channel = channel_argument(call);
   int64_t printed_at = channel ? channel->printed_at : 0;
@@ -155,6 +161,7 @@ const struct binding output_bindings[] = {{"openPump", open_pump},
                                           {"startLingering", start_lingering},
                                           {"linger", linger},
                                           {"nextEndedChannel", next_ended_channel},
+                                          {"peekChannel", peek_channel},
                                           {"lastOutputAge", last_output_age},
                                           {"pauseChannel", pause_channel},
                                           {"resumeChannel", resume_channel},

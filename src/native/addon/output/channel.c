@@ -173,3 +173,14 @@ struct measure channel_measure(struct channel *channel) {
   }
   return measure;
 }
+
+// Copies the tail of the run's stdout, and returns its size. It is -1 if the run may have printed more than that.
+ssize_t channel_peek(struct channel *channel, char into[TAIL_SIZE]) {
+  if (pthread_mutex_trylock(&channel->lock) != 0) return -1;  // a slow disk may hold it
+  struct source *source = &channel->sources[channel->sources[STDOUT_STREAM].sink ? STDOUT_STREAM : STDERR_STREAM];
+  ssize_t size =
+      source->sink && !channel->paused && pipe_unread(source->read_end) == 0 ? (ssize_t)source->tail_size : -1;
+  if (size > 0) memcpy(into, source->tail, size);
+  pthread_mutex_unlock(&channel->lock);
+  return size;
+}

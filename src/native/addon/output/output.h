@@ -236,3 +236,4 @@ double channel_swap_log(struct channel *channel, struct run_log log);
 double channel_backlog(struct channel *channel);
 int channel_log_error(struct channel *channel);
 struct measure channel_measure(struct channel *channel);
+ssize_t channel_peek(struct channel *channel, char into[TAIL_SIZE]);

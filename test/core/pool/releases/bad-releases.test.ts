@@ -155,7 +155,9 @@ test('a range is refused --max-runs, which would strand its jobs', () => {
 
 test('restart --together starts nothing while a shrinking instance drains', () => {
   const world = jobs(start({ w: RANGE }), 2);
-  jobs(world, 1).pass(31_000);
+  jobs(world, 0).pass(31_000);
+  end(world, 'w:0', 0);
+  jobs(world, 1);
   world.command({ ...RESTART, together: true });
   end(world, 'w:0', 0);
   expect(show(world)).toEqual(['w:0 recycling', 'w:1 stopping']);

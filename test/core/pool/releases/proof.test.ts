@@ -107,7 +107,7 @@ test.for(['restart', 'reload'] as const)('%s waits for an old run that the backl
   const world = read(proven(range(1, 2, { readyAfter: 500 })), 2);
   const plan = planWith(true, range(1, 2, { readyAfter: 400 }));
   const replies = world.command(name === 'reload' ? { name, plan } : { ...RESTART, timeoutMs: 3000 });
-  exit(read(world, 1), 0, 0).pass(2999);
+  exit(read(world, 0), 0, 0).pass(2999);
   expect([replies.at(-1)?.kind, world.slot(1).process?.killed]).toEqual(['progress', false]);
   world.pass(1);
   expect(world.slot(1).process?.killed).toBe(name === 'restart');
