@@ -8,10 +8,11 @@ export QUEUE="$TMPDIR/queue"
 mkdir "$QUEUE"
 # shellcheck disable=SC2016 # It is for the shell that runagain starts.
 count='ls "$QUEUE" | wc -l'
+busy_file="$TMPDIR/busy-\$(RUNAGAIN_INSTANCE)"
 
-printf '$ runagain %s\n' "--instances 0-8 --backlog-cmd '$count' --scale-down-after 2s -- sh scale-worker.sh"
+printf '$ runagain %s\n' "--instances 0-8 --backlog-cmd '$count' --busy-file '$busy_file' -- sh scale-worker.sh"
 $runagain --instances 0-8 --backlog-cmd "$count" --backlog-interval 250ms --scale-down-after 2s --log-format text \
-  -- sh scale-worker.sh &
+  --busy-file "$busy_file" -- sh scale-worker.sh &
 supervisor=$!
 trap 'kill $supervisor 2>/dev/null; rm -rf "$TMPDIR"' EXIT INT TERM
 
@@ -22,9 +23,12 @@ await_status() {
   done
 }
 
+send() {
+  echo "$2" >"$TMPDIR/next" && mv "$TMPDIR/next" "$QUEUE/job-$1"
+}
+
 burst() {
-  printf '\n%s jobs arrive.\n' "$1"
-  for job in $(seq "$1"); do : >"$QUEUE/job-$job"; done
+  for job in $(seq "$1"); do send "$job" 1; done
   await_status '"backlog": *[1-9]'
 }
 
@@ -34,10 +38,14 @@ await_zero() {
 }
 
 await_status '"backlog": *0'
-burst 30
-printf '\n$ runagain status\n'
+printf '\n20 jobs of a second arrive, and one of 12 seconds.\n'
+burst 20
+send long 12
+await_status '"recycles": *7'
+printf '\nThe idle workers have gone, and the busy one stays.\n$ runagain status\n'
 $runagain status
 await_zero
+printf '\n3 more jobs arrive.\n'
 burst 3
 await_zero
 kill -TERM $supervisor

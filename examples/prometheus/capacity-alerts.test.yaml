@@ -267,3 +267,28 @@ tests:
           - exp_labels: { namespace: shop, pod: new, container: c, severity: warning }
             exp_annotations: { summary: shop/new was OOM-killed whole in the last 30 minutes }
       - { alertname: RunagainContainerOomKilled, eval_time: 40m, exp_alerts: [] }
+
+  - name: a backup that has not succeeded for 26 hours, but not one that an earlier pod did, a new one or another program
+    interval: 1m
+    input_series:
+      - series: 'runagain_program_last_clean_run_timestamp_seconds{namespace="shop",workload="late",pod="a",program="backup"}'
+        values: 0x59 3600x1700
+      - series: 'runagain_program_last_clean_run_timestamp_seconds{namespace="shop",workload="never",pod="b",program="backup"}'
+        values: 0x1760
+      - series: 'runagain_program_last_clean_run_timestamp_seconds{namespace="shop",workload="moved",pod="c",program="backup"}'
+        values: 0x1499 90000x60
+      - series: 'runagain_program_last_clean_run_timestamp_seconds{namespace="shop",workload="moved",pod="d",program="backup"}'
+        values: _x1560 0x200
+      - series: 'runagain_program_last_clean_run_timestamp_seconds{namespace="shop",workload="new",pod="e",program="backup"}'
+        values: _x1000 0x760
+      - series: 'runagain_program_last_clean_run_timestamp_seconds{namespace="shop",workload="other",pod="f",program="mail"}'
+        values: 0x1760
+    alert_rule_test:
+      - { alertname: RunagainBackupMissed, eval_time: 25h, exp_alerts: [] }
+      - alertname: RunagainBackupMissed
+        eval_time: 28h
+        exp_alerts:
+          - exp_labels: { namespace: shop, workload: late, program: backup, severity: warning }
+            exp_annotations: { summary: shop/late has had no clean run of backup for 26 hours }
+          - exp_labels: { namespace: shop, workload: never, program: backup, severity: warning }
+            exp_annotations: { summary: shop/never has had no clean run of backup for 26 hours }

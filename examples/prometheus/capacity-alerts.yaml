@@ -80,6 +80,19 @@ groups:
         annotations:
           summary: "{{ $labels.instance }} keeps skipping the scheduled runs of {{ $labels.program }}"
 
+      # An example for a program that must succeed daily: change its name and the time. A new container starts at 0, so the
+      # first clause looks at every pod of the workload, and the second waits until the workload has been scraped that long.
+      - alert: RunagainBackupMissed
+        expr: |
+          time() - max by (namespace, workload, program) (
+            max_over_time(runagain_program_last_clean_run_timestamp_seconds{program="backup"}[26h])
+          ) > 26 * 3600
+          and on (namespace, workload, program) runagain_program_last_clean_run_timestamp_seconds offset 26h
+        labels:
+          severity: warning
+        annotations:
+          summary: "{{ $labels.namespace }}/{{ $labels.workload }} has had no clean run of {{ $labels.program }} for 26 hours"
+
       - alert: RunagainLeftPaused
         expr: sum without (detail) (runagain_instances{detail="paused"}) > 0
         for: 1h

@@ -31,7 +31,8 @@ function headline(status: Status, wall: number): string {
     const counts = [...new Set(details)].map((one) => `${details.filter((each) => each === one).length} ${one}`);
     return `${state}: ${instances.length} instances (${counts.join(', ')})`;
   }
-  if (runStartedAt !== null) return `${state}: run ${run}, for ${span(wall - Date.parse(runStartedAt))}`;
+  if (runStartedAt !== null)
+    return `${state}: run ${instances[0]?.run ?? run}, for ${span(wall - Date.parse(runStartedAt))}`;
   const [only] = instances;
   const word = only?.detail === 'finished' || only?.detail === 'failed' ? only.detail : state;
   return run === 0 ? `${word}, before the first run` : `${word}, after run ${run}`;

@@ -13,6 +13,7 @@ const ALL = { namespace: '.*', workload: '.*', program: '.*' };
 
 const PROGRAMS = {
   steady: { command: 'sleep 1d', instances: 3 },
+  working: { command: ['sh', '-c', ': >busy; exec sleep 1d'], busyFile: 'busy' },
   hasty: { command: ['true'], instances: 2 },
   flaky: { command: ['false'], maxRetries: 'unlimited', backoff: '500ms', backoffMax: '500ms' },
   aging: { command: 'sleep 1d', maxLifetime: '1s' },
@@ -124,7 +125,7 @@ test('each query of the dashboard shows what a pool is doing, and the alerts see
   expect(aboveZero(all['Work rate'])).toEqual(ofPrograms('hasty'));
   expect(aboveZero(all.Failures).toSorted()).toEqual(ofPrograms('doomed', 'flaky', 'stuck'));
   expect(aboveZero(all['Recycles by cause'])).toEqual(['max-lifetime']);
-  expect(all['Instances by state']).toMatchObject({ paused: 2, finished: 2 });
+  expect(all['Instances by state']).toMatchObject({ paused: 2, finished: 1, failed: 1 });
   expect(all['Memory by program']['mail-sender limit']).toBe(LIMIT);
   expect(all['Memory against the limit']['mail-sender']).toBeGreaterThan(0);
   expect(all['Memory against the limit']['mail-sender']).toBeLessThan(0.5);
@@ -133,6 +134,11 @@ test('each query of the dashboard shows what a pool is doing, and the alerts see
   expect(aboveZero(all['Instances failed for good'])).toEqual(ofPrograms('dead'));
   expect(aboveZero(all['Scheduled times skipped'])).toContain('mail-sender tardy');
   expect(aboveZero(all.Backlog)).toEqual(ofPrograms('swamped'));
+  expect(all['Busy instances against all']).toMatchObject({
+    'mail-sender working busy': 1,
+    'mail-sender steady busy': 0,
+    'mail-sender steady all': 3,
+  });
   expect(all['Wanted size against the maximum']).toEqual({
     'mail-sender blind wanted': 1,
     'mail-sender blind maximum': 2,
