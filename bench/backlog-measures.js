@@ -5,7 +5,7 @@ import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { promisify } from 'node:util';
 import { ROOT } from '../scripts/root.js';
-import { eventsIn, listBacklog, listWorker } from '../test/support/list-worker.js';
+import { eventsIn, listBacklog, listBusyFile, listWorker } from '../test/support/list-worker.js';
 import { seededRandom } from '../test/support/random.js';
 import { cpuMilliseconds, launch, newDirectory, percentile, privateMegabytes, RUNAGAIN, treeOf, until } from './rig.js';
 import { atMost } from './targets.js';
@@ -14,13 +14,23 @@ import { atMost } from './targets.js';
 const PYTHON = '/usr/bin/python3';
 const SAMPLE_MS = 100;
 
-const pool = (options) => ({
+const pool = (options, launcher = RUNAGAIN) => ({
   transport: 'list',
-  argv: (socket) => [RUNAGAIN, ...options(socket), '--', ...listWorker(socket, 'jobs')],
+  argv: (socket) => [launcher, ...options(socket), '--', ...listWorker(socket, 'jobs')],
   isWorker: (_pid, name) => name === 'perl',
 });
 const following = (min, max, backlog = listBacklog('jobs', max), ...more) =>
   pool((socket) => [`--instances=${min}-${max}`, `--backlog=${backlog}`, `--backlog-url=unix://${socket}`, ...more]);
+/** Its source counts only the jobs that wait, and each worker's busy file says which are in hand. */
+const WITH_BUSY_FILE = following(1, 10, 'list:jobs', `--busy-file=${listBusyFile('jobs')}`);
+/** With --baseline: that commit, whose source counts the jobs in hand too. */
+const baselineOf = ({ baseline }) =>
+  baseline && {
+    baseline: pool(
+      (socket) => ['--instances=1-10', `--backlog=${listBacklog('jobs', 10)}`, `--backlog-url=unix://${socket}`],
+      baseline.program,
+    ),
+  };
 const fixed = (count) => pool(() => [`--instances=${count}`]);
 const CELERY = {
   transport: 'celery',
@@ -77,9 +87,10 @@ function secondsToFill({ sent, took }, size) {
   return ((firsts[size - 1]?.at ?? Infinity) - sent[0].at) / 1000;
 }
 
-async function burst() {
+async function burst(peers) {
   const rows = [];
-  for (const [name, subject] of Object.entries({ runagain: following(1, 10), celery: CELERY, 'fixed 10': fixed(10) })) {
+  const subjects = { runagain: WITH_BUSY_FILE, ...baselineOf(peers), celery: CELERY, 'fixed 10': fixed(10) };
+  for (const [name, subject] of Object.entries(subjects)) {
     const jobs = await withSubject(subject, ({ doJobs }) => doJobs(Array(100).fill(0)));
     const done = (jobs.done.at(-1).at - jobs.sent[0].at) / 1000;
     rows.push(...rowsOf(name, { 'burst: 100 jobs done (s)': done, 'burst: full pool (s)': secondsToFill(jobs, 10) }));
@@ -114,11 +125,17 @@ async function sideBySide(subjects, measure) {
   return (await Promise.all(all)).flat();
 }
 
-function steady() {
+function steady(peers) {
   const random = seededRandom(Number(process.env.TEST_SEED ?? 3322));
   let offset = 0;
   const offsets = Array.from({ length: 360 }, () => (offset -= Math.log(1 - random()) / 4));
-  const subjects = { runagain: following(1, 10), celery: CELERY, 'fixed 5': fixed(5), 'fixed 10': fixed(10) };
+  const subjects = {
+    runagain: WITH_BUSY_FILE,
+    ...baselineOf(peers),
+    celery: CELERY,
+    'fixed 5': fixed(5),
+    'fixed 10': fixed(10),
+  };
   return sideBySide(subjects, async ({ doJobs, look }) => {
     const samples = [];
     const timer = setInterval(() => samples.push(look()), SAMPLE_MS);
@@ -161,10 +178,12 @@ export const NEEDS = Object.fromEntries(Object.keys(MEASURES).map((name) => [nam
 
 export const TARGETS = [
   atMost(1.1, 'burst: 100 jobs done (s)', 'fixed 10'),
+  atMost(1.05, 'burst: 100 jobs done (s)', 'baseline'),
   atMost(1, 'burst: full pool (s)'),
   atMost(1, 'burst: from 0 to 64 workers (s)'),
   atMost(12, 'steady: workers started'),
   atMost(1, 'steady: worker-seconds', 'celery'),
+  atMost(1.05, 'steady: worker-seconds', 'baseline'),
   atMost(1, 'steady: wait, p95 (s)'),
   atMost(0.7, 'steady: anonymous memory (MB)', 'celery'),
   atMost(0.7, 'empty queue: private memory (MB)', 'celery'),

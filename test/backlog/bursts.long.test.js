@@ -1,6 +1,6 @@
 import { expect } from 'vitest';
 import { sizesOf, startServer } from '../support/backlog.js';
-import { eventsIn, listBacklog, listWorker } from '../support/list-worker.js';
+import { eventsIn, listBacklog, listBusyFile, listWorker } from '../support/list-worker.js';
 import { Container, RUNAGAIN, scratch, test } from '../support/product.js';
 import { seededRandom } from '../support/random.js';
 
@@ -24,6 +24,8 @@ test('20,000 jobs in bursts, on three queues with one total, are each done once 
     command: listWorker(redis.socket, queue),
     instances: `0-${MAX}`,
     backlog: listBacklog(queue, MAX),
+    // The workers of the last queue never say whether they are busy.
+    busyFile: queue === QUEUES.at(-1) ? undefined : listBusyFile(queue),
   });
   const config = {
     maxInstances: TOTAL,

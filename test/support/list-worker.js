@@ -9,6 +9,9 @@ export const listWorker = (socket, queue) => ['perl', join(ROOT, 'test/support/l
 export const listBacklog = (queue, most) =>
   `list:${[queue, ...Array.from({ length: most }, (_, instance) => `${queue}:${instance}`)].join(',')}`;
 
+/** The value of --busy-file. */
+export const listBusyFile = (queue) => `busy-${queue}-$(RUNAGAIN_INSTANCE)`;
+
 export function eventsIn(directory, wanted) {
   const file = join(directory, 'events');
   const lines = existsSync(file) ? readFileSync(file, 'utf8').split('\n').slice(0, -1) : [];

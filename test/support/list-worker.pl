@@ -1,6 +1,7 @@
 #!/usr/bin/perl
 # A worker that starts in milliseconds and blocks on a Redis list: list-worker.pl SOCKET QUEUE. A job is "ID:SECONDS".
 # The job in hand stays in the list QUEUE:INSTANCE, so it outlasts a restart of Redis. Each step is a line of `events`.
+# While it has a job, the file busy-QUEUE-INSTANCE exists.
 use strict;
 use Time::HiRes ();
 
@@ -10,6 +11,7 @@ sub now { Time::HiRes::time() }
 
 my ($path, $queue) = @ARGV;
 my $held = "$queue:$ENV{RUNAGAIN_INSTANCE}";
+my $busy = "busy-$queue-$ENV{RUNAGAIN_INSTANCE}";
 my ($redis, $stopping);
 $SIG{TERM} = sub { $stopping = 1 };
 $SIG{PIPE} = 'IGNORE';
@@ -38,10 +40,12 @@ sub call {
 until ($stopping) {
     # A job may have been moved although its reply was lost.
     my $job = try_call('BLMOVE', $queue, $held, 'LEFT', 'RIGHT', 0.2) // call('LINDEX', $held, 0) or next;
+    open my $mark, '>', $busy or die "$busy: $!";
     my ($id, $seconds) = split /:/, $job;
     note 'took', $id;
     my $end = now() + $seconds;
     for (my $left = $seconds; $left > 0; $left = $end - now()) { Time::HiRes::sleep($left) }
     note 'done', $id;
     call('DEL', $held);
+    unlink $busy;
 }
