@@ -1,6 +1,19 @@
 import type { Why } from './backlog/demand.ts';
 import type { HangCause, HookName, RecycleCause, Result, RunRecord, StreakEnds, Tails } from './instance/state.ts';
 import type { ReasonForTerm } from './instance/wrappers.ts';
+import type { NamedProcess } from './protocol.ts';
+
+interface OfLeftovers {
+  readonly run: number;
+  readonly processes: readonly NamedProcess[];
+}
+
+/** `repeats` counts the like ones that were not told, of which this is the last. It is 0 for one that is told at once. */
+export interface LeftoversEnded extends OfLeftovers {
+  readonly event: 'leftover.ended';
+  readonly signal: number;
+  readonly repeats: number;
+}
 
 /** Something worth telling the user. */
 export type Notice =
@@ -17,6 +30,9 @@ export type Notice =
   | { readonly event: 'run.killing'; readonly run: number; readonly onlyLeftovers: boolean }
   | { readonly event: 'output.congested' }
   | { readonly event: 'recycle.slow'; readonly run: number }
+  | LeftoversEnded
+  | ({ readonly event: 'leftover.lingers' | 'leftover.crowded'; readonly areSpared: boolean } & OfLeftovers)
+  | ({ readonly event: 'leftover.awaited' } & OfLeftovers)
   | { readonly event: 'spin' }
   | { readonly event: 'command.daemonises' }
   | { readonly event: 'signal.replaced'; readonly signal: number; readonly reason: ReasonForTerm }

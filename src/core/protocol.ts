@@ -2,6 +2,7 @@
 import type { Program } from '../config/plan/plan.ts';
 import type { WaitTarget } from '../config/values/wait-target.ts';
 import type { ControlCommand, Reply } from './control.ts';
+import type { Terms } from './instance/leftovers.ts';
 import type { Exit, InstanceName, Result, Tails, TimerName } from './instance/state.ts';
 import type { ProcessView } from './instance/wrappers.ts';
 import type { Notice } from './notices.ts';
@@ -55,7 +56,7 @@ export type Question =
   | { readonly about: 'hang' };
 
 export type Variables = Readonly<Record<string, string>>;
-export type PoolTimerName = 'reconcile' | 'memory' | 'interrupt';
+export type PoolTimerName = 'reconcile' | 'memory' | 'interrupt' | 'leftovers';
 
 /** A `pause` or `resume` that is remembered across containers. */
 export interface Pause {
@@ -90,7 +91,38 @@ export type InstanceEvent =
   | { readonly type: 'probed'; readonly id: number; readonly down: readonly string[] }
   | { readonly type: 'hookEnded'; readonly id: number; readonly exitCode: number; readonly error?: string };
 
+export interface NamedProcess {
+  readonly pid: number;
+  readonly name: string;
+}
+
+/** Whose leftovers they are. They can outlive the slot, and the program too. */
+export interface LeftBy {
+  readonly program: Program;
+  readonly instance: number;
+  readonly run: number;
+}
+
+/** `isOverdue` says that they ignored the signal for too long, or reached the deadline of lingering ones. */
+export interface SignalledLeftovers {
+  readonly signal: number;
+  readonly processes: readonly NamedProcess[];
+  readonly isOverdue: boolean;
+}
+
+export type LeftoversEvent =
+  | ({ readonly type: 'leftoversSignalled'; readonly of: LeftBy } & SignalledLeftovers)
+  /** Comes just before their run's `cleared`. */
+  | {
+      readonly type: 'lingering';
+      readonly of: LeftBy;
+      readonly areSpared: boolean;
+      readonly processes: readonly NamedProcess[];
+    }
+  | { readonly type: 'lingeringEnded'; readonly of: LeftBy };
+
 export type PoolEvent =
+  | LeftoversEvent
   | {
       readonly type: 'begin';
       readonly rememberedSuccess: Success | null;
@@ -128,8 +160,8 @@ export type InstanceEffect =
   | { readonly type: 'spawn'; readonly run: number; readonly variables: Variables }
   /** `wake` also continues a stopped process, which could not act on the signal otherwise. */
   | { readonly type: 'signal'; readonly signal: number; readonly wake: boolean }
-  /** Send each leftover the signal (null leaves them be), and answer with `cleared` once none is left. */
-  | { readonly type: 'clear'; readonly signal: number | null }
+  /** Send each leftover the signal (null leaves them be), and answer with `cleared` once each has gone or lingers. */
+  | { readonly type: 'clear'; readonly signal: number | null; readonly terms: Terms }
   | { readonly type: 'kill' }
   /** Tell the worker to take no more jobs. */
   | { readonly type: 'quiet'; readonly run: number }
@@ -155,6 +187,13 @@ export type PoolEffect =
       readonly source: 'backlog' | 'schedule' | 'redis';
       readonly name: string;
       readonly program: Program | null;
+    }
+  /** Ask what this run left lingering to end, unless the signal is null. Of several deadlines, the earliest stands. */
+  | {
+      readonly type: 'endLingering';
+      readonly run: number;
+      readonly signal: number | null;
+      readonly killAfterMs: number | null;
     }
   | { readonly type: 'setPoolTimer'; readonly name: PoolTimerName; readonly id: number; readonly ms: number }
   | { readonly type: 'clearPoolTimer'; readonly name: PoolTimerName }

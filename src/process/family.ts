@@ -16,5 +16,6 @@ export interface Family {
   group: number;
   /** Children that no run left: those from before we started, and those that we may not signal. */
   readonly spared: Set<number>;
-  readonly sent: SentSignals;
+  /** Of the latest run. Lingering leftovers take theirs with them. */
+  sent: SentSignals;
 }

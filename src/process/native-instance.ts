@@ -1,7 +1,8 @@
 // The processes of one instance: starts its runs, signals them, and sees them and their leftovers out.
 import { SIGHUP, SIGKILL, SIGTERM, signalName } from '../config/values/signals.ts';
+import type { Terms } from '../core/instance/leftovers.ts';
 import type { Exit } from '../core/instance/state.ts';
-import type { Variables } from '../core/protocol.ts';
+import type { LeftoversEvent, Variables } from '../core/protocol.ts';
 import type { InstanceProcesses, InstanceSetup, Warn } from '../runtime/ports.ts';
 import type { Addon } from '../system/addon.ts';
 import { signalGroup, signalProcess } from '../system/kill.ts';
@@ -10,7 +11,7 @@ import type { Command, Commands } from './spawn/command.ts';
 import { Hooks } from './spawn/hooks.ts';
 import type { KeeperSetup } from './keepers/keeper.ts';
 import type { Family } from './family.ts';
-import type * as SweepModule from './leftovers/leftovers.ts';
+import type * as LeftoversModule from './leftovers/leftovers.ts';
 import type { OomWatch } from './memory/oom.ts';
 import { oomScoreForRun } from './memory/oom-score.ts';
 import { OpenStdin } from './spawn/open-stdin.ts';
@@ -31,6 +32,8 @@ export interface NativeInstanceSetup extends InstanceSetup {
   readonly oom: OomWatch;
   readonly openParent: (setup: Pick<KeeperSetup, 'descriptors' | 'group' | 'onExits'>) => Parent;
   readonly onOrphanReaped: (pid: number) => void;
+  /** Unlike `send`, it works after the slot has closed. */
+  readonly tell: (event: LeftoversEvent) => void;
   readonly onClose: () => void;
 }
 
@@ -49,7 +52,11 @@ export class NativeInstance implements InstanceProcesses {
   #onceStarted: (() => void)[] | null = null;
   #killing = false;
   #stop: RunStopModule.RunStop | null = null;
-  #sweep: SweepModule.Sweep | null = null;
+  #leftovers: LeftoversModule.Leftovers | null = null;
+  /** No run and no hook has started since the last was cleared. */
+  #isIdle = true;
+  /** What --before-run had left when the latest run started. */
+  #fromHook: readonly number[] = [];
 
   constructor(setup: NativeInstanceSetup) {
     const { addon, warn, program, commands, channel, stdin, stdout = -1, send, openParent } = setup;
@@ -73,9 +80,12 @@ export class NativeInstance implements InstanceProcesses {
   spawn(run: number, variables: Variables): void {
     const { commands, program, terminal, oom, send } = this.#setup;
     const command = commands(run);
+    this.#isIdle = false;
     const doomed = this.#family.group === 0 ? (refusedStart(program) ?? doomedByEnv(command)) : undefined;
     if (doomed) return send({ type: 'exited', run, exit: doomed });
     if (program.settings.keepLeftovers) this.#spareChildren();
+    if (program.settings.beforeRun !== null)
+      this.#fromHook = this.#family.parent.hasChildren() ? this.#ownChildren() : [];
     const prepared = this.#prepared?.command === command ? this.#prepared.request : this.#prepare(command, variables);
     if (typeof prepared === 'number') return send({ type: 'exited', run, exit: spawnFailure(command, prepared) });
     const terminalFd = terminal?.offer() ?? -1;
@@ -110,7 +120,7 @@ export class NativeInstance implements InstanceProcesses {
 
   /** As a terminal signals a job, whatever the settings say. */
   signalWholeGroup(signal: number): void {
-    if (this.pid !== null || this.#sweep) signalGroup(this.#family.group, signal);
+    if (this.pid !== null || this.#leftovers?.isClearing) signalGroup(this.#family.group, signal);
   }
 
   /** An interactive shell ignores the SIGTERM of the stop that follows, and ends only on SIGHUP. */
@@ -120,32 +130,38 @@ export class NativeInstance implements InstanceProcesses {
       signalProcess(pid, SIGHUP);
   }
 
-  clear(signal: number | null, done: (hadLeftovers: boolean) => void): void {
+  clear(signal: number | null, terms: Terms, done: (hadLeftovers: boolean) => void): void {
     const finish = (hadLeftovers: boolean): void => {
-      this.#sweep = null;
+      this.#isIdle = true;
       this.#killing = false;
       this.#family.sent.forgetAll();
       done(hadLeftovers);
     };
     if (signal === null || !this.#family.parent.hasChildren()) return finish(false);
-    const { Sweep } = require('./leftovers/leftovers.ts') as typeof SweepModule;
-    this.#sweep = new Sweep(this.#family, signal, this.#hooks, finish);
-    if (this.#killing) this.#sweep.kill();
-    else this.#sweep.advance();
+    const { program, instance } = this.#setup;
+    const of = { program, instance, run: this.#run };
+    this.#leftovers ??= this.#openLeftovers();
+    this.#leftovers.clear({ of, signal, terms, fromHook: this.#fromHook, done: finish }, this.#killing);
+  }
+
+  endLingering(run: number, signal: number | null, killAfterMs: number | null): void {
+    this.#leftovers?.endLingering(run, signal, killAfterMs);
   }
 
   kill(): void {
     if (this.#onceStarted) return void this.#onceStarted.push(() => this.kill());
     this.#killing = true;
     const { pid } = this;
-    const { keepLeftovers, signalGroup: toGroup } = this.#setup.program.settings;
+    const { settings, section } = this.#setup.program;
     this.#stop?.kill();
     if (pid !== null && deliver().killWithWorker(pid) === 'forbidden') this.#warnOfForbidden(SIGKILL);
-    if (pid !== null && (toGroup || !keepLeftovers)) signalGroup(this.#family.group, SIGKILL);
-    this.#sweep?.kill();
+    const killsGroup = settings.signalGroup || section?.killsAsGroup || !this.#sparesBackground();
+    if (pid !== null && killsGroup) signalGroup(this.#family.group, SIGKILL);
+    this.#leftovers?.kill();
   }
 
   startHook(id: number, command: string, variables: Variables): void {
+    this.#isIdle = false;
     this.#hooks.start(id, command, variables);
   }
 
@@ -157,17 +173,40 @@ export class NativeInstance implements InstanceProcesses {
     return withDescendants(this.#ownChildren());
   }
 
-  close(): void {
-    this.#family.parent.close();
-    this.#openStdin?.close();
-    this.#setup.onClose();
+  close(onClosed: () => void): void {
+    const close = (): void => {
+      this.#family.parent.close();
+      this.#openStdin?.close();
+      this.#setup.onClose();
+      onClosed();
+    };
+    if (this.#leftovers) this.#leftovers.whenNoneLingers(close);
+    else close();
   }
 
   #ownChildren(): readonly number[] {
     const { parent, spared } = this.#family;
     const isTheRuns = (pid: number): boolean =>
-      !spared.has(pid) && !this.#hooks.has(pid) && pid !== this.#setup.terminal?.witness;
+      !spared.has(pid) &&
+      !this.#hooks.has(pid) &&
+      pid !== this.#setup.terminal?.witness &&
+      !this.#leftovers?.isLingering(pid);
     return parent.children()?.filter(isTheRuns) ?? [];
+  }
+
+  #sparesBackground(): boolean {
+    const { keepLeftovers, leftovers } = this.#setup.program.settings;
+    return keepLeftovers || leftovers === 'daemons';
+  }
+
+  #openLeftovers(): LeftoversModule.Leftovers {
+    const { Leftovers } = require('./leftovers/leftovers.ts') as typeof LeftoversModule;
+    return new Leftovers({
+      family: this.#family,
+      isHook: (pid) => this.#hooks.has(pid),
+      isIdle: () => this.#isIdle,
+      tell: this.#setup.tell,
+    });
   }
 
   #openStop(pid: number): RunStopModule.RunStop {
@@ -177,7 +216,7 @@ export class NativeInstance implements InstanceProcesses {
       family: this.#family,
       pid,
       toGroup: settings.signalGroup,
-      sparesBackground: settings.keepLeftovers || settings.leftovers === 'daemons',
+      sparesBackground: this.#sparesBackground(),
       ownChildren: () => this.#ownChildren(),
       onForbidden: (signal) => this.#warnOfForbidden(signal),
       onEnd: (exit) => this.#onRunEnded(exit),
@@ -224,7 +263,7 @@ export class NativeInstance implements InstanceProcesses {
     else if (ofRun) this.#onRunEnded(exitOf(ofRun.status));
     for (const { pid, status } of exits) this.#hooks.onExit(pid, exitOf(status).exitCode);
     if (this.#commandPid !== null) terminal?.followSuspension(this.#commandPid);
-    else this.#sweep?.advance();
+    this.#leftovers?.onExits(exits);
   }
 
   #onRunEnded(ended: Exit): void {

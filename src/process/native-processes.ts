@@ -107,10 +107,15 @@ export class NativeProcesses implements Processes {
         return this.#own;
       },
       onOrphanReaped,
+      tell: (event) => this.#signals.send(event),
       onClose: () => this.#instances.delete(opened),
     });
     this.#instances.add(opened);
     return opened;
+  }
+
+  endLingering(run: number, signal: number | null, killAfterMs: number | null): void {
+    for (const instance of this.#instances) instance.endLingering(run, signal, killAfterMs);
   }
 
   runShell(program: Program, script: string, listener: ShellListener): RunningShell {

@@ -7,7 +7,7 @@ import type { Pool } from '../core/pool/state.ts';
 import type { Origin } from '../core/protocol.ts';
 import { WHY_THIS_SIZE } from './backlog-words.ts';
 import { describeEnding, describeResult } from './endings.ts';
-import { printable } from './excerpt.ts';
+import { leftoverLine, nameProcesses } from './leftover-lines.ts';
 import { describeEnd, describeHang, describeRecycler, listOf, mebibytes, plural, roughly } from './phrases.ts';
 import { type About, about, type Subject } from './subject.ts';
 
@@ -79,6 +79,11 @@ function ordinaryLine(instance: About, notice: Exclude<Notice, { readonly result
         `run ${notice.run} was asked to end 30s ago. Set --stop-timeout to bound the wait`,
         notice,
       );
+    case 'leftover.ended':
+    case 'leftover.lingers':
+    case 'leftover.awaited':
+    case 'leftover.crowded':
+      return leftoverLine(notice);
     case 'spin': {
       const limit = `--min-uptime ${printDuration(settings.minUptime)}`;
       const what = `${command} exited cleanly within ${limit} ${SHORT_RUNS_ALLOWED} times in a row`;
@@ -101,9 +106,7 @@ function ordinaryLine(instance: About, notice: Exclude<Notice, { readonly result
       });
     }
     case 'stop.stalled': {
-      const names = notice.processes
-        .map(({ pid, name }) => `${printable(name).replaceAll('\n', ' ')} (pid ${pid})`)
-        .join(', ');
+      const names = nameProcesses(notice.processes);
       const what = `5s after ${signalName(notice.signal)}, the shell still has children: ${names}. They may be finishing a job`;
       const fix = 'start the worker with exec, or use -g to signal the whole process group';
       return line('warn', event, `${what}. If the shell has not passed the signal on, ${fix}`);

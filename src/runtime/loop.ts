@@ -186,6 +186,8 @@ export class Loop {
         return slots.get(effect.slot)?.carryOut(effect);
       case 'watch':
         return this.#world.watch(effect);
+      case 'endLingering':
+        return this.#world.processes.endLingering(effect.run, effect.signal, effect.killAfterMs);
       case 'setPoolTimer':
         return this.#timers.set(effect.name, effect.ms, () =>
           this.send({ type: 'poolTimer', name: effect.name, id: effect.id }),

@@ -1,6 +1,7 @@
 // What the runtime needs from process/, with the addon or without.
 import type { Plan, Program } from '../config/plan/plan.ts';
 import type { WaitTarget } from '../config/values/wait-target.ts';
+import type { Terms } from '../core/instance/leftovers.ts';
 import type { ProcessView } from '../core/instance/wrappers.ts';
 import type { ActivitySample, Event, InstanceEvent, MemorySample, Variables } from '../core/protocol.ts';
 import type { Channel } from './output-port.ts';
@@ -41,6 +42,8 @@ export interface Processes {
   obstacleTo(program: Program): string | null;
   /** The result keeps to that program, so a changed one needs another. */
   open(setup: InstanceSetup): InstanceProcesses;
+  /** For the effect of this name. */
+  endLingering(run: number, signal: number | null, killAfterMs: number | null): void;
   /** Runs a script as the program's hooks are run, but for no instance. What it leaves behind is killed. */
   runShell(program: Program, script: string, listener: ShellListener): RunningShell;
 }
@@ -52,7 +55,7 @@ export interface InstanceProcesses {
   /** Sends `started`, or `exited` with the reason why not. */
   spawn(run: number, variables: Variables): void;
   signal(signal: number, wake: boolean): void;
-  clear(signal: number | null, done: (hadLeftovers: boolean) => void): void;
+  clear(signal: number | null, terms: Terms, done: (hadLeftovers: boolean) => void): void;
   kill(): void;
   /** Sends `hookEnded`. */
   startHook(id: number, command: string, variables: Variables): void;
@@ -60,7 +63,8 @@ export interface InstanceProcesses {
   signalHook(id: number, signal: number): void;
   /** The processes of the current run. */
   members(): readonly number[];
-  close(): void;
+  /** Calls back once no leftover lingers, which is usually at once. Until then the channel is still needed. */
+  close(onClosed: () => void): void;
 }
 
 /** A number of instances for each program, by name. A program that is missing has none. */

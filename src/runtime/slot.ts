@@ -122,7 +122,7 @@ export class Slot {
         );
       case 'clear':
         return this.#withProcesses(effect, (opened) =>
-          opened.processes.clear(effect.signal, (had) => this.#onCleared(opened, had)),
+          opened.processes.clear(effect.signal, effect.terms, (had) => this.#onCleared(opened, had)),
         );
       case 'signal':
         return this.#opened?.processes.signal(effect.signal, effect.wake);
@@ -250,9 +250,15 @@ export class Slot {
   /** The next run, if there is one, opens them anew. */
   #release(): void {
     this.pauseOutput();
-    this.#opened?.processes.close();
-    this.#opened?.channel.close();
-    this.#opened?.attachment?.close();
+    if (!this.#opened) return;
+    const { processes, channel, attachment } = this.#opened;
+    let isLingering = true;
+    processes.close(() => {
+      isLingering = false;
+      channel.close();
+    });
+    if (isLingering) channel.resume(null);
+    attachment?.close();
     this.#opened = null;
   }
 }

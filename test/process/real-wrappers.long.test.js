@@ -17,7 +17,7 @@ setInterval(() => {
   process.exit(Number(readFileSync('finish', 'utf8')));
 }, 10);
 console.log('> ready');`;
-const SCRIPTS = { start: 'node worker.js', steps: 'true && node worker.js && echo "> went on"' };
+const SCRIPTS = { start: 'node worker.js', steps: 'true && node worker.js && echo "> went on $RUNAGAIN_RUN"' };
 
 const WRAPPERS = [
   ['npm', ['npm', 'start']],
@@ -32,7 +32,7 @@ const WRAPPERS = [
   ['uv', ['uv', 'run', '--no-project', '--offline', '--python', '/usr/bin/python3', 'node', 'worker.js']],
   ['su', ['su', '-s', '/bin/sh', 'nobody', '-c', `${process.execPath} worker.js`]],
   ['runuser', ['runuser', '-u', 'nobody', '--', 'node', 'worker.js']],
-  ['npm', ['sh', '-c', 'true; npm start; echo "> went on"']],
+  ['npm', ['sh', '-c', 'true; npm start; echo "> went on $RUNAGAIN_RUN"']],
 ];
 
 const bySignal = (signal) => (container) => container.signal(signal);
@@ -52,6 +52,7 @@ const ENDINGS = {
     0,
   ],
 };
+const FOR_ALL = ['SIGTERM', '--stop-signal INT', '-g', 'runagain restart, in a pool'];
 
 function begin(options, command, handled, shell = 'sh') {
   const manifest = JSON.stringify({ name: 'app', version: '1.0.0', license: 'MIT', scripts: SCRIPTS });
@@ -70,14 +71,16 @@ function begin(options, command, handled, shell = 'sh') {
   return start(options, command, { dir, env, setup, unshare: ['--net'] });
 }
 
-const saidBy = ({ lines }) => lines.filter((line) => /^> (ready|SIG\w+|done|went on)$/.test(line)).join(' ');
+const saidBy = ({ lines }) => lines.filter((line) => /^> (ready|SIG\w+|done|went on 1)$/.test(line)).join(' ');
 
 for (const [tool, command, shell] of WRAPPERS) {
   test(`behind ${command.join(' ')}${shell ? ', with bash' : ''}, the worker drains, and its result counts`, async (context) => {
     needs(context, tool, `PATH='${PATH}:${TOOLS}'; command -v ${tool}`);
     if (tool === 'su' || tool === 'runuser') needsRoot(context);
+    // Each start of a package manager costs a second or so, and only npm and its shells go through every ending.
+    const endings = Object.entries(ENDINGS).filter(([name]) => command[0] === 'npm' || FOR_ALL.includes(name));
     const outcomes = await Promise.all(
-      Object.entries(ENDINGS).map(async ([name, [options, askToEnd, handled, code]]) => {
+      endings.map(async ([name, [options, askToEnd, handled, code]]) => {
         const container = begin(options, command, handled, shell);
         await container.printed('> ready');
         await askToEnd(container);
@@ -93,7 +96,7 @@ for (const [tool, command, shell] of WRAPPERS) {
         ];
       }),
     );
-    const expected = Object.entries(ENDINGS).map(([name, [, , handled, code]]) => {
+    const expected = endings.map(([name, [, , handled, code]]) => {
       const said = expect.stringMatching(`^> ready > (${handled.replace(' ', '|')}) > done$`);
       return [name, { said, exitCode: code, signal: null, code, warnings: [] }];
     });

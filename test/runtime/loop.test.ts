@@ -38,7 +38,7 @@ function started(settings: Partial<Settings> = {}, takenSignal: number | null = 
         calls.push(`spawn ${run}`);
         send({ type: 'started', run });
       };
-      const clear = (_signal: unknown, done: (had: boolean) => void) => done(calls.push('clear') < 0);
+      const clear = (_signal: unknown, _terms: unknown, done: (had: boolean) => void) => done(calls.push('clear') < 0);
       return {
         pid: null,
         spawn,

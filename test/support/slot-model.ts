@@ -3,9 +3,10 @@ import { strict as assert } from 'node:assert';
 import type { Settings } from '../../src/config/options/options.ts';
 import type { Program } from '../../src/config/plan/plan.ts';
 import { showsActivity } from '../../src/core/instance/activity.ts';
+import { AWAITED, type Terms } from '../../src/core/instance/leftovers.ts';
 import type { Exit, TimerName } from '../../src/core/instance/state.ts';
 import type { ProcessView } from '../../src/core/instance/wrappers.ts';
-import type { ActivitySample, InstanceEffect, InstanceEvent } from '../../src/core/protocol.ts';
+import type { ActivitySample, InstanceEffect, InstanceEvent, LeftBy } from '../../src/core/protocol.ts';
 
 const CODES = [0, 0, 1, 2, 12, 78, 143];
 
@@ -15,6 +16,7 @@ export interface Clock {
   readonly now: number;
   readonly stopped: boolean;
   onExit(slot: SlotModel, how: Exit): void;
+  linger(of: LeftBy, areSpared: boolean): void;
 }
 
 export class SlotModel {
@@ -38,6 +40,8 @@ export class SlotModel {
   /** What a sample of its run's activity finds. */
   activity: ActivitySample = { busy: false };
   clearing = false;
+  /** Those of the latest `clear`. */
+  terms: Terms = AWAITED;
   congested = false;
   sampleFor: number | null = null;
   probe: number | null = null;
@@ -47,12 +51,15 @@ export class SlotModel {
   program: Program;
   readonly send: (event: InstanceEvent) => void;
   readonly #world: Clock;
+  readonly #instance: number;
+  #lastRun = 0;
 
   constructor(program: Program, instance: number, world: Clock, send: (event: InstanceEvent) => void) {
     this.name = `${program.name}:${instance}`;
     this.program = program;
     this.send = send;
     this.#world = world;
+    this.#instance = instance;
   }
 
   get settings(): Settings {
@@ -79,6 +86,7 @@ export class SlotModel {
         assert.ok(this.isEmpty, 'a spawn while something is alive');
         this.mayShrink = false;
         this.activity = { busy: false };
+        this.#lastRun = effect.run;
         this.process = {
           run: effect.run,
           started: false,
@@ -117,6 +125,7 @@ export class SlotModel {
       case 'clear':
         assert.ok(!this.process && !this.clearing, 'clearing at the wrong time');
         this.clearing = true;
+        this.terms = effect.terms;
         return;
       case 'sample':
         this.sampleFor = effect.run;
@@ -152,6 +161,16 @@ export class SlotModel {
     this.#world.onExit(this, how);
     this.process = null;
     this.send({ type: 'exited', run, exit: how });
+  }
+
+  /** Ends the `clear`, with leftovers that go on. */
+  linger(): void {
+    this.#world.linger(
+      { program: this.program, instance: this.#instance, run: this.#lastRun },
+      this.terms.spares !== 'none',
+    );
+    this.clearing = false;
+    this.send({ type: 'cleared', tails: { stdout: '', stderr: '', hooks: '' }, congested: false, hadLeftovers: true });
   }
 
   /** What the things that the core has set going may do next. `pick` decides the details. */
@@ -214,6 +233,8 @@ export class SlotModel {
     const { process } = this;
     if (process && showsActivity(process.program))
       all.push(() => (this.activity = { busy: [true, true, false, null][pick % 4] ?? null, isQuiet: process.isQuiet }));
+    const { sparedLingerAfterMs, askedLingerAfterMs } = this.terms;
+    if (this.clearing && (sparedLingerAfterMs ?? askedLingerAfterMs) !== null) all.push(() => this.linger());
     if (pick % 7 === 0) all.push(() => this.loseKeeper());
     if (this.congested) all.push(() => this.send({ type: 'uncongested' }));
     return all;

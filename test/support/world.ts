@@ -9,13 +9,13 @@ import type { Notice } from '../../src/core/notices.ts';
 import { needsEveryReading, slotsToSample } from '../../src/core/pool/activity.ts';
 import { initialState, type Pool } from '../../src/core/pool/state.ts';
 import { step } from '../../src/core/pool/step.ts';
-import type { Effect, Event, Pause, PoolTimerName, Success } from '../../src/core/protocol.ts';
-import type { Status } from '../../src/report/status.ts';
-import { statusOf } from '../../src/report/status-of-pool.ts';
+import type { Effect, Event, LeftBy, Pause, PoolTimerName, Success } from '../../src/core/protocol.ts';
 import { planWith, type ProgramChanges } from './plans.ts';
 import { type Move, SlotModel } from './slot-model.ts';
+import { settle } from './world-steps.ts';
 
 export { planWith, type ProgramChanges, SIDEKIQ } from './plans.ts';
+export { asked, exit, settle, statusIn } from './world-steps.ts';
 
 function deepFreeze<T>(value: T): T {
   if (typeof value === 'object' && value && !Object.isFrozen(value))
@@ -41,6 +41,9 @@ export class World {
   readonly records: (RunRecord | 'fresh start')[] = [];
   readonly notices: Notice[] = [];
   readonly replies = new Map<number, Reply[]>();
+  /** By run. */
+  readonly lingering = new Map<number, LeftBy>();
+  readonly endsOfLingering: Extract<Effect, { type: 'endLingering' }>[] = [];
   readonly finishes: Result[] = [];
   /** The backlogs and schedules that are being watched, as `SOURCE NAME`. */
   readonly watchers = new Set<string>();
@@ -134,6 +137,16 @@ export class World {
     this.stopped ||= state.stop !== null;
   }
 
+  linger(of: LeftBy, areSpared: boolean): void {
+    this.lingering.set(of.run, of);
+    this.send({ type: 'lingering', of, areSpared, processes: [] });
+  }
+
+  endLingering(run: number): void {
+    const of = this.lingering.get(run);
+    if (this.lingering.delete(run) && of) this.send({ type: 'lingeringEnded', of });
+  }
+
   onExit({ process, settings }: SlotModel, { exitCode }: Exit): void {
     if (process && (this.#hasLasted(process) || isCleanCode(settings, exitCode)))
       this.mayHaveWorked.add(process.program.name);
@@ -154,6 +167,9 @@ export class World {
         return void this.timers.set(effect.name, { id: effect.id, due: this.now + effect.ms });
       case 'watch':
         return void this.watchers[effect.program ? 'add' : 'delete'](`${effect.source} ${effect.name}`);
+      case 'endLingering':
+        assert.ok(this.lingering.has(effect.run), 'an end to what does not linger');
+        return void this.endsOfLingering.push(effect);
       case 'clearPoolTimer':
         return void this.timers.delete(effect.name);
       case 'sampleMemory': {
@@ -176,6 +192,7 @@ export class World {
           [...this.slots.values()].every(({ isEmpty }) => isEmpty),
           'a finish while something is alive',
         );
+        assert.equal(this.lingering.size, 0, 'a finish while something lingers');
         assert.equal(this.#allTimers().length, 0, 'a finish with a timer left');
         assert.equal(this.watchers.size, 0, 'a finish with a watcher left');
         return void this.finishes.push(effect.result);
@@ -228,13 +245,15 @@ export class World {
   }
 
   answers(pick: number): Move[] {
-    return [...this.slots.values()].flatMap((slot) => slot.answers(pick));
+    const ends = [...this.lingering.keys()].map((run) => () => this.endLingering(run));
+    return [...[...this.slots.values()].flatMap((slot) => slot.answers(pick)), ...ends];
   }
 
   /** All that could happen next, signals and stale events included. */
   possibilities(pick: number): Move[] {
     const all = [...this.slots.values()].flatMap((slot) => slot.possibilities(pick));
     all.push(() => (this.now += pick % 700));
+    for (const run of this.lingering.keys()) all.push(() => this.endLingering(run));
     for (const { due, event } of this.#allTimers()) {
       all.push(() => {
         this.now = Math.max(this.now, due);
@@ -265,20 +284,8 @@ export class World {
   /** Stops, and lets everything end. */
   end(): void {
     this.signal(15);
-    for (let steps = 0; steps < 20 * this.slots.size; steps++) this.answers(1)[0]?.();
+    for (let steps = 0; steps < 20 * this.slots.size || this.lingering.size > 0; steps++) this.answers(1)[0]?.();
   }
-}
-
-/** Lets every spawn succeed, and every run's leftovers go. */
-export function settle(world: World): World {
-  for (let round = 0; round < 6; round++)
-    for (const slot of world.slots.values()) if (!slot.process?.started) slot.answers(1)[0]?.();
-  return world;
-}
-
-export function exit(world: World, slot: number, exitCode: number): World {
-  world.slot(slot).exit({ exitCode, signal: null });
-  return settle(world);
 }
 
 export const running = (...programs: ProgramChanges[]): World => settle(new World(planWith(true, ...programs)));
@@ -289,10 +296,3 @@ export function proven(...programs: ProgramChanges[]): World {
   world.pass(10_000);
   return world;
 }
-
-/** The slots whose run has been asked to end. */
-export const asked = (world: World): number[] =>
-  [...world.slots].flatMap(([index, { process }]) => (process?.asked.length ? index : []));
-
-export const statusIn = (world: World): Status =>
-  statusOf(world.state, { now: world.now, wall: 0, random: 0 }, { ofSlot: () => ({ pid: null, memoryBytes: null }) });

@@ -4,7 +4,8 @@ import type { InstanceEvent } from '../protocol.ts';
 import { AT_ONCE, concludeRun, proceed, startIfFree } from './between-runs.ts';
 import { endQuiet, failAsHung, kill, onInspected } from './end-run.ts';
 import { endHook, type HookEnd, onHookTimer } from './hooks.ts';
-import { clearLeftovers, clearRun, isWatched, onExited, onPrepared, onStarted } from './run.ts';
+import { clearAfterHook } from './leftovers.ts';
+import { clearRun, isWatched, onExited, onPrepared, onStarted } from './run.ts';
 import { isLive, type TimerName } from './state.ts';
 import type { Transition } from './transition.ts';
 import { EXIT_TIMED_OUT } from './verdict.ts';
@@ -100,7 +101,7 @@ function onProbed(transition: Transition, down: readonly string[]): void {
 
 function onHookEnded(transition: Transition, end: HookEnd): void {
   const { run } = transition.state;
-  if (!run) clearLeftovers(transition, end.cutShort, false);
+  if (!run) clearAfterHook(transition, end.cutShort);
   else if (end.name === 'before-run') onPrepared(transition, run, end);
   else if (end.name === 'ready-cmd') countReadyCheck(transition, run, end.exitCode === 0);
   else if (countHealthCheck(transition, run, end.exitCode === 0)) failAsHung(transition, run, 'health-cmd');

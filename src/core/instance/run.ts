@@ -1,9 +1,8 @@
 // One run's life, from --before-run until its leftovers have gone.
-import type { Settings } from '../../config/options/options.ts';
-import { SIGKILL, SIGTERM } from '../../config/values/signals.ts';
-import { setKillDeadline, UNATTENDED_KILL_MS } from './end-run.ts';
+import { SIGKILL } from '../../config/values/signals.ts';
 import { type HookEnd, runVariables, startHook } from './hooks.ts';
 import { type Instance, isLeftToFinish, staysScheduled } from './instance.ts';
+import { clearAfterRun, LEFTOVERS_GRACE_MS } from './leftovers.ts';
 import { readyAfterFailure } from './readiness.ts';
 import { type Exit, isHang, isRecycle, type Run, type Tails } from './state.ts';
 import type { PoolView, Transition } from './transition.ts';
@@ -11,9 +10,6 @@ import { joinRelease, recordInTrial } from './trial.ts';
 import { type Ending, isCleanCode, isJobTimeout } from './verdict.ts';
 import { probe, targetsOf } from './wait-for.ts';
 import { startWatches, stopWatches } from './watches.ts';
-
-// Leftovers that are still there after this long are draining, and with --overlap the next run does not wait for them.
-const LEFTOVERS_GRACE_MS = 100;
 
 export function beginRun(transition: Transition): void {
   const { settings, at } = transition;
@@ -108,19 +104,8 @@ export function clearRun(transition: Transition, run: Run): void {
   run.stage = 'clearing';
   transition.state.probe = null;
   const hadStarted = run.exit !== null && run.cause !== 'before-run';
-  const mayBeDraining = hadStarted && (transition.stopSignal !== null || isRecycle(run.cause));
   if (hadStarted && transition.settings.overlap) transition.setTimer('leftovers', LEFTOVERS_GRACE_MS);
-  clearLeftovers(transition, run.killsLeftovers, mayBeDraining);
-}
-
-function leftoverSignal({ keepLeftovers, stopSignal }: Settings, atOnce: boolean): number | null {
-  return keepLeftovers ? null : atOnce ? SIGKILL : (stopSignal ?? SIGTERM);
-}
-
-export function clearLeftovers(transition: Transition, atOnce: boolean, mayBeDraining: boolean): void {
-  transition.emit({ type: 'clear', signal: leftoverSignal(transition.settings, atOnce) });
-  if (transition.state.run?.cause !== 'backlog' || transition.stopSignal !== null)
-    setKillDeadline(transition, mayBeDraining ? null : UNATTENDED_KILL_MS);
+  clearAfterRun(transition, run);
 }
 
 /** A run that a stop does not ask to end keeps its timeouts, or one that hangs would hold the stop up for ever. */

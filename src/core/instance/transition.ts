@@ -27,6 +27,8 @@ export interface PoolView {
   knownRedisOf(instance: Instance): WaitServer | null;
   /** Whether it is retried beyond --max-retries, because other instances are doing well. */
   isSpared(instance: Instance): boolean;
+  /** Whether the leftovers of one more of its runs may drain beside the next. */
+  hasRoomToLinger(instance: Instance): boolean;
 }
 
 /** What one event does to one instance. It works on a copy of the state, which makes `step` pure. */

@@ -1,5 +1,5 @@
 // How the pool ends: when it stops itself, the order of a stop, and whose result is the supervisor's.
-import { SIGTERM, signalName } from '../../config/values/signals.ts';
+import { exitCodeOf, SIGKILL, SIGTERM, signalName } from '../../config/values/signals.ts';
 import { hasFailed, type Instance, isFinished, resultOf } from '../instance/instance.ts';
 import { startNoMore, stop } from '../instance/intents.ts';
 import { hasAnEnd, runsOnce } from '../instance/results.ts';
@@ -9,6 +9,8 @@ import { blockOf, isStaying, stayingOf } from './blocks.ts';
 import { replyFailed } from './commands/replies.ts';
 import { decidersOf, decidersOfEnd, mostTelling } from './deciders.ts';
 import { firstToEnd } from './dependencies/stop-order.ts';
+import { sumUpEndedLeftovers } from './ended-leftovers.ts';
+import { areDaemons, awaitLingering } from './lingering.ts';
 import { isProtected } from './sparing.ts';
 import { allOf, desiredOf, type Pool, type Stop } from './state.ts';
 import type { PoolTransition } from './transition.ts';
@@ -78,17 +80,30 @@ export function advanceStop(pool: PoolTransition, before: Stop): void {
   const { state } = pool;
   const current = (state.stop = { ...before, finished: [...before.finished, ...pool.justFinished.splice(0)] });
   const left = allOf(state).filter((instance) => !isFinished(instance));
-  if (left.length === 0) return finishPool(pool, current);
+  if (left.length === 0 && state.lingering.length === 0) return finishPool(pool, current);
+  const atWork = [...left, ...state.lingering.filter((each) => !areDaemons(each))];
   const next = new Set(
     firstToEnd(
       state,
-      left.map(({ name }) => name.program),
+      atWork.map(({ name }) => name.program),
     ),
   );
   for (const name of current.asked) next.delete(name);
-  if (next.size === 0) return;
-  state.stop = { ...current, asked: [...current.asked, ...next] };
+  const { asked } = (state.stop = { ...current, asked: [...current.asked, ...next] });
   for (const instance of left) if (next.has(instance.name.program)) stop(pool.change(instance), current.signal);
+  for (const lingering of state.lingering) {
+    const { name } = lingering.program;
+    // A daemon may serve any program, so it goes last.
+    const isItsTurn = areDaemons(lingering) ? atWork.length === 0 : asked.includes(name) || !state.desired.has(name);
+    if (isItsTurn) awaitLingering(pool, lingering, null);
+  }
+}
+
+/** A stop that has cost work must not pass for a clean one. */
+function withKilledLeftovers(result: Result, { killedLeftoversOf: run, signal }: Stop): Result {
+  if (run === undefined || (result.exitCode !== 0 && result.reason !== 'Stopped')) return result;
+  const detail = `what run ${run} left behind was still running after ${signalName(signal)}, and was sent SIGKILL`;
+  return { reason: 'StopTimeout', exitCode: exitCodeOf(SIGKILL), detail };
 }
 
 /** The instance whose result is that of a stop from outside. */
@@ -122,9 +137,10 @@ function finishPool(pool: PoolTransition, current: Stop): void {
   });
   const result: Result =
     current.error === null
-      ? ((decider && resultOf(decider)) ?? idle())
+      ? withKilledLeftovers((decider && resultOf(decider)) ?? idle(), current)
       : { reason: 'InternalError', exitCode: EXIT_OWN_FAULT, detail: current.error };
   pool.setTimerAt('interrupt', Infinity);
+  sumUpEndedLeftovers(pool, Infinity);
   state.phase = { name: 'finished', result };
   pool.emit({ type: 'finish', result });
 }

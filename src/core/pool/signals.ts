@@ -6,6 +6,7 @@ import { forward, killNow, stop } from '../instance/intents.ts';
 import { objectionToRestart } from './commands/goals.ts';
 import { isRestartable, restartOnSignal } from './commands/restart.ts';
 import { beginStop } from './ending.ts';
+import { killLingering } from './lingering.ts';
 import { allOf } from './state.ts';
 import type { PoolTransition } from './transition.ts';
 
@@ -47,13 +48,8 @@ export function onTerminalHungUp(pool: PoolTransition): void {
 }
 
 export function sayWhoIsAwaited(pool: PoolTransition): void {
-  const instances = [
-    ...new Set(
-      allOf(pool.state)
-        .filter(hasProcesses)
-        .map(({ key }) => key),
-    ),
-  ];
+  const awaited = [...allOf(pool.state).filter(hasProcesses), ...pool.state.lingering];
+  const instances = [...new Set(awaited.map(({ key }) => key))];
   if (instances.length > 0) pool.notice({ event: 'stop.waiting', instances });
 }
 
@@ -67,6 +63,7 @@ function onStopSignal(pool: PoolTransition, signal: number): void {
     pool.setTimerAt('interrupt', begun.sawInterrupt ? Infinity : pool.at.now + INTERRUPT_HINT_MS);
   // Runs that the pool has asked to end by itself are not asked twice.
   if (!earlier?.isFromOutside) return;
+  if (signal === SIGINT && earlier.sawInterrupt) killLingering(pool);
   for (const instance of allOf(state)) {
     if (signal === SIGINT && earlier.sawInterrupt) killNow(pool.change(instance));
     else if (earlier.asked.includes(instance.name.program)) stop(pool.change(instance), signal);

@@ -1,8 +1,9 @@
 // The supervisor's state. A single command is a pool of one.
-import type { Plan } from '../../config/plan/plan.ts';
+import type { Plan, Program } from '../../config/plan/plan.ts';
 import type { Instance } from '../instance/instance.ts';
 import { type History, type InstanceName, NO_HISTORY, NO_TOTALS, type Result, type Totals } from '../instance/state.ts';
-import type { PoolTimerName } from '../protocol.ts';
+import type { LeftoversEnded } from '../notices.ts';
+import type { NamedProcess, PoolTimerName } from '../protocol.ts';
 import type { Desired } from './desired.ts';
 
 export interface Stop {
@@ -17,6 +18,8 @@ export interface Stop {
   readonly asked: readonly string[];
   /** The slots that have finished since, in that order. */
   readonly finished: readonly number[];
+  /** The run whose lingering leftovers had to be killed. */
+  readonly killedLeftoversOf?: number;
 }
 
 /**
@@ -59,6 +62,28 @@ export interface MemoryReading {
   readonly programs: ReadonlyMap<string, { readonly mark: number; readonly since: number; readonly bytes: number }>;
 }
 
+/** What a run has left behind, and goes on though the run is over. */
+export interface Lingering {
+  readonly run: number;
+  readonly name: InstanceName;
+  readonly key: string;
+  readonly program: Program;
+  /** As they were when the run ended. */
+  readonly processes: readonly NamedProcess[];
+  /** They have not been asked to end. */
+  readonly areSpared: boolean;
+  /** Null until someone waits for them. It is Infinity if they then have all the time that they need. */
+  readonly killAt: number | null;
+}
+
+/** The endings of leftovers that are like one that was told a moment ago. */
+export interface Repeats {
+  readonly key: string;
+  readonly until: number;
+  readonly name: InstanceName;
+  readonly last: LeftoversEnded;
+}
+
 export interface Pool {
   plan: Plan;
   phase: { readonly name: 'new' | 'running' } | { readonly name: 'finished'; readonly result: Result };
@@ -69,6 +94,9 @@ export interface Pool {
   /** The slots that have each `PROGRAM:N`. The last is the current one, and any others are retired. */
   slots: ReadonlyMap<string, readonly number[]>;
   commands: readonly Command[];
+  /** The oldest first. */
+  lingering: readonly Lingering[];
+  endedLeftovers: readonly Repeats[];
   stop: Stop | null;
   /** The slot of the instance whose result is the supervisor's. */
   decidedBy: number | null;
@@ -90,6 +118,8 @@ export function initialState(plan: Plan, history: History = NO_HISTORY): Pool {
     instances: [],
     slots: new Map(),
     commands: [],
+    lingering: [],
+    endedLeftovers: [],
     stop: null,
     decidedBy: null,
     timers: {},

@@ -11,6 +11,8 @@ import { failStuckCommands, judgeCommands } from './commands/goals.ts';
 import { onCommand } from './commands/table.ts';
 import { checkDependencies } from './dependencies/waiting.ts';
 import { isProven, surplusOf } from './desired.ts';
+import { sumUpEndedLeftovers } from './ended-leftovers.ts';
+import { onLeftoversEvent } from './lingering.ts';
 import { advanceStop, checkForEnd, onInternalError } from './ending.ts';
 import { onMemorySampled, requestMemorySample, watchMemory } from './memory.ts';
 import { advanceOverlaps } from './releases/overlap.ts';
@@ -109,10 +111,15 @@ function handle(pool: PoolTransition, event: PoolEvent): void {
     case 'missed':
     case 'nextDue':
       return onWatcherEvent(pool, event);
+    case 'leftoversSignalled':
+    case 'lingering':
+    case 'lingeringEnded':
+      return onLeftoversEvent(pool, event);
     case 'poolTimer':
       if (state.timers[event.name]?.id !== event.id) return;
       pool.setTimerAt(event.name, Infinity);
       if (event.name === 'memory') requestMemorySample(pool, false);
+      if (event.name === 'leftovers') sumUpEndedLeftovers(pool, pool.at.now);
       if (event.name === 'interrupt') sayWhoIsAwaited(pool);
   }
 }

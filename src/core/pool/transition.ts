@@ -1,13 +1,14 @@
 import type { Plan } from '../../config/plan/plan.ts';
 import type { WaitServer } from '../../config/values/wait-target.ts';
 import type { Block, Instance } from '../instance/instance.ts';
-import { type RunRecord, withOutcome, withRun } from '../instance/state.ts';
+import { type InstanceName, printName, type RunRecord, withOutcome, withRun } from '../instance/state.ts';
 import { type PoolView, Transition } from '../instance/transition.ts';
 import type { Notice } from '../notices.ts';
 import type { Effect, Moment, PoolTimerName } from '../protocol.ts';
 import { blockOf } from './blocks.ts';
 import type { Desired } from './desired.ts';
 import { knownRedisOf } from './redis.ts';
+import { hasRoomToLinger } from './lingering.ts';
 import { isSpared } from './sparing.ts';
 import { type Command, currentOf, desiredOf, type Pool } from './state.ts';
 
@@ -122,6 +123,11 @@ export class PoolTransition implements PoolView {
     this.emit({ type: 'notice', notice, origin: null });
   }
 
+  /** For what may have outlived the instance's slot. */
+  noticeOf(name: InstanceName, notice: Notice): void {
+    this.emit({ type: 'notice', notice, origin: { slot: this.state.slots.get(printName(name))?.at(-1) ?? -1, name } });
+  }
+
   newId(): number {
     return this.state.nextId++;
   }
@@ -167,6 +173,10 @@ export class PoolTransition implements PoolView {
 
   isSpared(instance: Instance): boolean {
     return isSpared(this.state, instance, this.at.now);
+  }
+
+  hasRoomToLinger({ key }: Instance): boolean {
+    return hasRoomToLinger(this.state, key);
   }
 
   /** `at` is monotonic, and Infinity clears the timer. */

@@ -1,86 +1,150 @@
-// Ends what a run left behind. Only the children of the instance's parent are signalled; their descendants become its
-// children in turn. A `kubectl exec` is nobody's child here, and is never touched.
-import { SIGCONT, SIGKILL, SIGTERM } from '../../config/values/signals.ts';
-import { signalGroup } from '../../system/kill.ts';
-import { dispositionsOf, entryOf } from '../../system/proc.ts';
+// What one instance's runs have left behind: tells those of the latest run from those that linger from earlier ones.
+import type { Terms } from '../../core/instance/leftovers.ts';
+import type { LeftBy, LeftoversEvent } from '../../core/protocol.ts';
+import { entryOf, withDescendants } from '../../system/proc.ts';
 import type { Family } from '../family.ts';
-import { inspectToWorkers } from '../inspect.ts';
-import type { Hooks } from '../spawn/hooks.ts';
-import { askToEnd } from '../stop/deliver.ts';
-import { PipeReaders } from '../stop/pipe-readers.ts';
-import { LOOK_AGAIN_MS } from '../stop/sent-signals.ts';
+import type { ChildExit } from '../parent.ts';
+import { SentSignals } from '../stop/sent-signals.ts';
+import { type Orphans, Sweep } from './sweep.ts';
 
-export class Sweep {
-  readonly #family: Family;
-  readonly #hooks: Hooks;
-  readonly #done: (hadLeftovers: boolean) => void;
-  readonly #readers: PipeReaders;
-  #signal: number;
-  #sentToGroup: number | undefined;
-  #hadLeftovers = false;
-  #timer: NodeJS.Timeout | undefined;
+export interface LeftoversSetup {
+  readonly family: Family;
+  readonly isHook: (pid: number) => boolean;
+  /** No run and no hook has started since the last was cleared. */
+  readonly isIdle: () => boolean;
+  readonly tell: (event: LeftoversEvent) => void;
+}
 
-  constructor(family: Family, signal: number, hooks: Hooks, done: (hadLeftovers: boolean) => void) {
-    this.#family = family;
-    this.#signal = signal;
-    this.#hooks = hooks;
-    this.#done = done;
-    this.#readers = new PipeReaders(family);
+export interface Clearing {
+  readonly of: LeftBy;
+  readonly signal: number;
+  readonly terms: Terms;
+  /** What --before-run had left when the command started. */
+  readonly fromHook: readonly number[];
+  readonly done: (hadLeftovers: boolean) => void;
+}
+
+/** A lingering run's share of our children. Orphans that come later are known by their process group. */
+interface Claim {
+  readonly run: number;
+  readonly pids: Set<number>;
+  readonly groups: Set<number>;
+}
+
+export class Leftovers {
+  readonly #setup: LeftoversSetup;
+  /** The oldest first. */
+  readonly #lingering = new Map<Sweep, Claim>();
+  #latest: Sweep | null = null;
+  #onNoneLingers: (() => void) | null = null;
+
+  constructor(setup: LeftoversSetup) {
+    this.#setup = setup;
+  }
+
+  get isClearing(): boolean {
+    return this.#latest !== null;
+  }
+
+  clear({ of, signal, terms, fromHook, done }: Clearing, kills: boolean): void {
+    const { family, tell } = this.#setup;
+    let hadLeftovers = false;
+    const sweep: Sweep = new Sweep({
+      family,
+      signal,
+      terms,
+      orphans: () => this.#orphansOf(sweep),
+      fromHook,
+      onSignalled: (signalled) => {
+        hadLeftovers = true;
+        tell({ type: 'leftoversSignalled', of, ...signalled });
+      },
+      onLinger: (areSpared) => {
+        this.#letLinger(sweep, of, areSpared);
+        done(hadLeftovers);
+      },
+      onGone: () => {
+        if (this.#lingering.delete(sweep)) return this.#onLingeringEnded(of);
+        if (this.#latest !== sweep) return;
+        this.#latest = null;
+        done(hadLeftovers);
+      },
+    });
+    this.#latest = sweep;
+    if (kills) sweep.kill();
+    else sweep.advance();
   }
 
   kill(): void {
-    this.#signal = SIGKILL;
-    this.advance();
+    this.#latest?.kill();
   }
 
-  advance(): void {
-    const children = this.#family.parent.children();
-    const anyLeft = children ? this.#signalOrphans(children) : this.#signalGroupInstead();
-    if (anyLeft) {
-      this.#timer ??= setTimeout(() => this.#lookAgain(), LOOK_AGAIN_MS);
-    } else {
-      clearTimeout(this.#timer);
-      this.#done(this.#hadLeftovers);
+  endLingering(run: number, signal: number | null, killAfterMs: number | null): void {
+    for (const [sweep, claim] of this.#lingering) if (claim.run === run) sweep.end(signal, killAfterMs);
+  }
+
+  isLingering(pid: number): boolean {
+    return this.#claimTo(pid) !== undefined;
+  }
+
+  /** Calls back at once if none does. */
+  whenNoneLingers(callback: () => void): void {
+    if (this.#lingering.size === 0) callback();
+    else this.#onNoneLingers = callback;
+  }
+
+  onExits(exits: readonly ChildExit[]): void {
+    for (const { pid } of exits) this.#latest?.forget(pid);
+    for (const [sweep, { pids }] of this.#lingering) {
+      for (const { pid } of exits) sweep.forget(pid);
+      if (exits.filter(({ pid }) => pids.delete(pid)).length > 0 || pids.size === 0) sweep.advance();
     }
+    this.#latest?.advance();
   }
 
-  #lookAgain(): void {
-    this.#timer = undefined;
-    this.#family.sent.forgetSwallowed();
-    this.advance();
+  #letLinger(sweep: Sweep, of: LeftBy, areSpared: boolean): void {
+    const { family, tell } = this.#setup;
+    const pids = this.#orphansOf(sweep)?.pids ?? [];
+    const entries = withDescendants(pids).flatMap((pid) => entryOf(pid) ?? []);
+    const groups = new Set([sweep.group, ...entries.map(({ group }) => group)]);
+    this.#lingering.set(sweep, { run: of.run, pids: new Set(pids), groups });
+    this.#latest = null;
+    family.sent = new SentSignals();
+    const processes = entries.filter(({ pid }) => pids.includes(pid)).map(({ pid, name }) => ({ pid, name }));
+    tell({ type: 'lingering', of, areSpared, processes });
   }
 
-  /** A shell starts its background jobs with SIGINT and SIGQUIT ignored. */
-  #signalFor(pid: number): number {
-    const signal = this.#signal;
-    return signal !== SIGTERM && signal !== SIGKILL && dispositionsOf(pid).ignores.includes(signal) ? SIGTERM : signal;
+  #onLingeringEnded(of: LeftBy): void {
+    if (this.#lingering.size === 0) this.#onNoneLingers?.();
+    this.#setup.tell({ type: 'lingeringEnded', of });
   }
 
-  #signalOrphans(children: readonly number[]): boolean {
-    const { parent, spared, sent, warn } = this.#family;
-    const orphans = children.filter((pid) => !spared.has(pid) && !this.#hooks.has(pid));
-    const unasked = orphans.filter((pid) => !sent.has(pid, this.#signalFor(pid)));
-    const reading =
-      this.#signal === SIGKILL || unasked.length === 0 ? null : this.#readers.stillReading(unasked, orphans);
-    for (const pid of unasked) {
-      if (reading?.has(pid)) continue;
-      const entry = entryOf(pid);
-      this.#hadLeftovers ||= entry?.isZombie === false;
-      const processes = this.#signal === SIGKILL ? [] : inspectToWorkers(pid);
-      if (askToEnd(sent, pid, processes, this.#signal) === 'forbidden') {
-        spared.add(pid);
-        warn('leftover.forbidden', `cannot signal process ${pid}, which belongs to another user. It is left running`);
-      }
-    }
+  #claimTo(pid: number): Claim | undefined {
+    if (this.#lingering.size === 0) return undefined;
+    const { family, isHook, isIdle } = this.#setup;
+    for (const claim of this.#lingering.values()) if (claim.pids.has(pid)) return claim;
+    const group = entryOf(pid)?.group;
+    // A group that has died out may have its number used again.
+    if (group === undefined || (!isIdle() && (group === family.group || isHook(group)))) return undefined;
+    const claims = [...this.#lingering.values()];
+    // A daemon may leave its group only now. While nothing else runs, it can be nobody else's.
+    const claim = claims.findLast(({ groups }) => groups.has(group)) ?? (isIdle() ? claims.at(-1) : undefined);
+    claim?.pids.add(pid);
+    claim?.groups.add(group);
+    return claim;
+  }
+
+  #orphansOf(sweep: Sweep): Orphans | undefined {
+    const { family, isHook, isIdle } = this.#setup;
+    const { parent, spared } = family;
+    const children = parent.children();
+    if (!children) return undefined;
+    const claim = this.#lingering.get(sweep);
+    const listed = children.filter((pid) => !spared.has(pid) && !isHook(pid) && this.#claimTo(pid) === claim);
     // The list can miss a child while a keeper is reaping another.
-    return children.length === 0 ? parent.hasChildren() : children.some((pid) => !spared.has(pid));
-  }
-
-  #signalGroupInstead(): boolean {
-    const { group, warn } = this.#family;
-    warn('proc.missing', "without this PID namespace's /proc, only leftovers in the run's process group are ended");
-    if (this.#sentToGroup !== this.#signal) for (const signal of [this.#signal, SIGCONT]) signalGroup(group, signal);
-    this.#sentToGroup = this.#signal;
-    return signalGroup(group, 0) === 'sent';
+    const isMissing = children.length === 0 && parent.hasChildren();
+    if (!claim) return { pids: listed, isUnsettled: isMissing || children.some(isHook) };
+    const isUnlisted = (pid: number): boolean => !children.includes(pid) && entryOf(pid) !== undefined;
+    return { pids: listed, isUnsettled: (isMissing && isIdle()) || [...claim.pids].some(isUnlisted) };
   }
 }

@@ -5,6 +5,8 @@ import { toText } from '../../config/values/bytes.ts';
 import type { Settings } from '../../config/options/options.ts';
 import { exitCodeOf, SIGCONT, SIGKILL, signalName, signalNumber } from '../../config/values/signals.ts';
 import type { Variables } from '../../core/protocol.ts';
+import type { Terms } from '../../core/instance/leftovers.ts';
+import { monotonicNow } from '../../runtime/clock.ts';
 import type { Exit } from '../../core/instance/state.ts';
 import type { InstanceProcesses, InstanceSetup } from '../../runtime/ports.ts';
 import type { Commands } from '../spawn/command.ts';
@@ -94,10 +96,14 @@ export class PortableInstance implements InstanceProcesses {
     if (wake) this.signal(SIGCONT, false);
   }
 
-  clear(signal: number | null, done: (hadLeftovers: boolean) => void): void {
-    if (signal !== null) for (const each of [signal, SIGCONT]) signalGroup(this.#group, local(each));
+  /** What may linger is let go, and nothing waits for it later. */
+  clear(signal: number | null, terms: Terms, done: (hadLeftovers: boolean) => void): void {
+    const asks = signal !== null && terms.spares !== 'all';
+    if (asks) for (const each of [signal, SIGCONT]) signalGroup(this.#group, local(each));
+    const waitsUntil = monotonicNow() + (asks ? (terms.askedLingerAfterMs ?? Infinity) : 0);
     const look = (): void => {
-      if (signal !== null && !this.#killing && this.#groupHasLife()) return void setTimeout(look, LOOK_AGAIN_MS);
+      if (monotonicNow() < waitsUntil && !this.#killing && this.#groupHasLife())
+        return void setTimeout(look, LOOK_AGAIN_MS);
       this.#group = 0;
       this.#killing = false;
       this.#output.collect(() => done(false));
@@ -123,7 +129,9 @@ export class PortableInstance implements InstanceProcesses {
     this.#hooks.signal(id, signal);
   }
 
-  close(): void {}
+  close(onClosed: () => void): void {
+    onClosed();
+  }
 
   /** As PID 1 we cannot reap orphans, and their zombies still answer to the group's number. */
   #groupHasLife(): boolean {

@@ -54,6 +54,9 @@ export class PortableProcesses implements Processes {
     this.#send = send;
   }
 
+  /** Nothing is known to linger here. */
+  endLingering(): void {}
+
   takePendingEvents(): readonly Event[] {
     return this.#pending.splice(0).map((signal) => ({ type: 'signal', signal }));
   }

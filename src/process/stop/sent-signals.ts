@@ -2,7 +2,7 @@
 // that is wrongly thought to have been asked is waited for in vain.
 import { SIGCONT, SIGKILL } from '../../config/values/signals.ts';
 import { type Delivery, signalGroup, signalProcess } from '../../system/kill.ts';
-import { entryOf, hasOwnProc, type ProcessEntry } from '../../system/proc.ts';
+import { dispositionsOf, entryOf, hasOwnProc, type ProcessEntry } from '../../system/proc.ts';
 
 /** The kernel tells us when a child dies, but not when it execs, nor when a deeper process dies and leaves its orphans. */
 export const LOOK_AGAIN_MS = 100;
@@ -13,10 +13,14 @@ interface Request {
   readonly isToGroup: boolean;
   /** Between fork and exec, a process has its parent's handlers, which can swallow the signal. */
   readonly mayBeSwallowed: boolean;
+  /** Only that moment tells, since a worker may ignore a signal once it has begun to drain. */
+  readonly wasIgnored: boolean;
 }
 
 function requestTo(entry: ProcessEntry | undefined, signal: number, isToGroup: boolean): Request {
-  return { signal, isToGroup, mayBeSwallowed: entry !== undefined && entry.isBeforeExec && !entry.isAsleep };
+  const mayBeSwallowed = entry !== undefined && entry.isBeforeExec && !entry.isAsleep;
+  const wasIgnored = entry !== undefined && dispositionsOf(entry.pid).ignores.includes(signal);
+  return { signal, isToGroup, mayBeSwallowed, wasIgnored };
 }
 
 /** A stopped process needs SIGCONT to act on a signal. Without /proc we cannot tell, and `blindly` gets it: a pid, or minus a group. */
@@ -30,6 +34,10 @@ export class SentSignals {
 
   wasAsked(pid: number): boolean {
     return this.#latest.has(pid);
+  }
+
+  wasIgnoredBy(pid: number): boolean {
+    return this.#latest.get(pid)?.wasIgnored === true;
   }
 
   /** Whether there is no need to send it this signal. */
@@ -49,10 +57,9 @@ export class SentSignals {
   /** Only a process that is in the group both before and after is sure to have had the signal. */
   askGroup(group: number, candidates: readonly number[], signal: number): Delivery {
     const members = candidates.flatMap((pid) => entryOf(pid) ?? []).filter((entry) => entry.group === group);
+    const requests = members.map((entry) => [entry.pid, requestTo(entry, signal, true)] as const);
     const delivery = signalGroup(group, signal);
-    for (const entry of members) {
-      if (entryOf(entry.pid)?.group === group) this.#latest.set(entry.pid, requestTo(entry, signal, true));
-    }
+    for (const [pid, request] of requests) if (entryOf(pid)?.group === group) this.#latest.set(pid, request);
     return delivery;
   }
 

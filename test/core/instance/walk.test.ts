@@ -141,7 +141,7 @@ test('a healthy job is never cut off: a stop has no deadline, and a recycle only
   expect([stopped.clearing, timersOf(stopped).kill, timersOf(recycled).kill]).toEqual([true, undefined, undefined]);
 });
 
-test('a hung run, and the leftovers of a run that ended by itself, get 30 s', () => {
+test('a hung run, and the leftovers of a run that failed, get 30 s', () => {
   const [hung, ended] = [running({ timeout: 10 }), running({})];
   for (const now of [0, 10]) {
     hung.now = now;
@@ -151,7 +151,7 @@ test('a hung run, and the leftovers of a run that ended by itself, get 30 s', ()
       sample: { printed: 0, taken: 0, pipeFull: false, heartbeat: null },
     });
   }
-  ended.answer(0);
+  ended.slot().exit({ exitCode: 3, signal: null });
   expect([timersOf(hung), timersOf(ended)]).toEqual([{ kill: 30_000 }, { kill: 30_000 }]);
 });
 

@@ -4,6 +4,7 @@ import { type Instance, isAtWork, isLeftToFinish } from '../../instance/instance
 import type { RecycleCause } from '../../instance/state.ts';
 import { blockOf, isActive } from '../blocks.ts';
 import { firstToEnd } from '../dependencies/stop-order.ts';
+import { awaitLingering, workLingeringOf } from '../lingering.ts';
 import { type Command, currentOf, desiredOf, type Groups, type Pool, slotsOf } from '../state.ts';
 import type { PoolTransition } from '../transition.ts';
 import { hasOldRun, isInTheWay } from './goals.ts';
@@ -65,6 +66,8 @@ export function setDeadlines(pool: PoolTransition): void {
   let later: ReadonlySet<string> | undefined;
   for (const { goals, timeoutMs } of state.commands) {
     for (const [key, goal] of goals) {
+      for (const lingering of isDrain(goal) ? workLingeringOf(state, key) : [])
+        if (!(later ??= notReached(state)).has(key)) awaitLingering(pool, lingering, timeoutMs);
       for (const slot of slotsOf(state, key)) {
         if (!slot.run || slot.run.killed || !isInTheWay(slot, goal)) continue;
         const isDrained = !isActive(state, currentOf(state, key) ?? slot);

@@ -8,6 +8,7 @@ import { blockOf, isActive, isStaying } from '../blocks.ts';
 import { factsOf, hasRunBefore } from '../dependencies/conditions.ts';
 import { type Obstacle, obstaclesOf } from '../dependencies/obstacles.ts';
 import { type Desired, isProven, modeOf, mostOf } from '../desired.ts';
+import { workLingeringOf } from '../lingering.ts';
 import { failureOf } from '../releases/release.ts';
 import {
   type Command,
@@ -34,7 +35,8 @@ export function isInTheWay(slot: Instance, { generation }: Goal): boolean {
 }
 
 export function hasOldRun(pool: Readonly<Pool>, key: string, goal: Goal): boolean {
-  return slotsOf(pool, key).some((slot) => isInTheWay(slot, goal));
+  const isLingering = isDrain(goal) && workLingeringOf(pool, key).length > 0;
+  return isLingering || slotsOf(pool, key).some((slot) => isInTheWay(slot, goal));
 }
 
 /** A restart that no run can follow would only end the work in hand. */
