@@ -26,8 +26,6 @@ async function cure(pod, ...args) {
   return stdout;
 }
 
-const becomesReady = (pod) => pod.until(async () => (await pod.exec('status', '--check', 'ready')).code === 0);
-
 describe('the pod is not ready', () => {
   test('waiting-for names the service, and work resumes once it is up and the run has proved itself', async () => {
     const dir = scratch();
@@ -37,7 +35,7 @@ describe('the pod is not ready', () => {
     await pod.printed('ready');
     expect(await shows(pod, 'starting')).toMatch(/^Ready: +no\b.*--ready-cmd/m);
     pod.write('booted');
-    await becomesReady(pod);
+    await pod.ready();
   });
 
   test('restart cuts a backoff short', async () => {
@@ -50,13 +48,13 @@ describe('the pod is not ready', () => {
 
   test('resume undoes the pause of an earlier container', async () => {
     const first = start('--instances 2 --state-dir state', WORKER);
-    await becomesReady(first);
+    await first.ready();
     await cure(first, 'pause');
     await first.stop();
     const pod = start('--instances 2 --state-dir state', WORKER, { dir: first.dir });
     expect(await shows(pod, 'paused')).toMatch(/^Ready: +no/m);
     await cure(pod, 'resume');
-    await becomesReady(pod);
+    await pod.ready();
   });
 
   for (const [word, keys] of Object.entries({ failed: { essential: false }, held: { hold: 'failure' } })) {
@@ -141,7 +139,7 @@ describe('it keeps restarting', () => {
   test('after a bad deploy, the old code and a restart bring every worker back', async () => {
     const dir = scratch({ mended: '' });
     const pod = start('--instances 3 --ready-after 300ms --max-retries 0', BROKEN, { dir });
-    await becomesReady(pod);
+    await pod.ready();
     await (await pod.enter(['rm', 'mended'])).ended;
     expect((await pod.exec('restart')).code).toBe(1);
     pod.write('mended');
@@ -153,8 +151,8 @@ describe('it keeps restarting', () => {
     expect((await run('-e 12 --max-runs 2 --max-retries 0', 'exit 12')).reason).toBe('Completed');
     const poisoned = `if [ $RUNAGAIN_INSTANCE = 0 ]; then sleep 0.2; exit 7; fi; ${WORKER}`;
     const pod = start('--instances 2 --min-ready 1 --max-retries 0 --backoff 10ms --backoff-max 10ms', poisoned);
-    await pod.logged('run.ended', 3);
-    expect((await pod.status()).ready).toBe(true);
+    await Promise.all([pod.logged('run.ended', 3), pod.ready()]);
+    expect(pod.code).toBeUndefined();
   });
 
   test('a watch catches a hang with code 124, and PYTHONUNBUFFERED keeps what Python printed', async (context) => {
