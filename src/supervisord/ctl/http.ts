@@ -37,7 +37,9 @@ export function exchange(
     ...addressOf(url),
     path,
     agent: false,
-    ...(body !== null && { method: 'POST', headers: { 'Content-Type': 'text/xml' } }),
+    method: body === null ? 'GET' : 'POST',
+    // The real server holds a log back unless it may send chunks, which it does only on a connection that is kept.
+    headers: body === null ? { Connection: 'keep-alive' } : { 'Content-Type': 'text/xml' },
     ...(username !== null && password !== null && { auth: `${username}:${password}` }),
   };
   return new Promise((resolve, reject) => {
