@@ -173,7 +173,7 @@ function ordinaryLine(instance: About, notice: Exclude<Notice, { readonly result
     }
     case 'schedule.skipped': {
       const why = {
-        running: 'the last run is still going on',
+        running: settings.overlap ? 'no more runs may go on at once' : 'the last run is still going on',
         waiting: 'what it waits for is not there yet',
         missed: 'the container was frozen, or the clock was set forward',
       }[notice.why];

@@ -73,6 +73,9 @@ function detailOf(pool: Readonly<Pool>, instance: Instance, old: Instance | unde
   const block = blockOf(pool, instance);
   const isEnding = block === 'pause' || block === 'removed' || pool.stop !== null;
   if (isEnding && (hasProcesses(instance) || (old && hasProcesses(old)))) return 'stopping';
+  // Scheduled runs overlap with nothing being replaced.
+  const isReplacing = old !== undefined && old.retiredFor !== 'schedule';
+  if (old?.run && !isReplacing && !run && !resultOf(instance)) return 'running';
   switch (phase.name) {
     case 'finished':
       return hasFailed(instance) ? 'failed' : 'finished';
@@ -82,10 +85,10 @@ function detailOf(pool: Readonly<Pool>, instance: Instance, old: Instance | unde
     case 'waiting':
       return detailBetweenRuns(instance, block);
     case 'after-run':
-      return old ? 'recycling' : 'stopping';
+      return isReplacing ? 'recycling' : 'stopping';
     case 'running':
       if (isHang(run?.cause)) return 'stopping';
-      if (isRecycle(run?.cause) || old) return 'recycling';
+      if (isRecycle(run?.cause) || isReplacing) return 'recycling';
       if (run?.stage !== 'alive') return run?.exit ? 'stopping' : 'starting';
       return run.readyAt === null && instance.program.settings.readyCmd !== null ? 'starting' : 'running';
   }

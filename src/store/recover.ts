@@ -44,9 +44,9 @@ function interruptedRuns({ status, pool }: Stored, logs: readonly Started[]): re
   const begun = [...saved, ...logs.filter(({ run }) => run > status.run && !saved.some((each) => each.run === run))];
   const byInstance = new Map<string, readonly Started[]>();
   for (const run of begun.sort((one, other) => one.run - other.run)) {
-    // A later run shows that the one before it had ended, unless that one may have been draining.
-    const before = byInstance.get(instanceKey(run))?.at(-1);
-    byInstance.set(instanceKey(run), before && pool?.overlap && saved.includes(before) ? [before, run] : [run]);
+    // A later run shows that the one before it had ended, unless runs may overlap.
+    const earlier = pool?.overlap ? (byInstance.get(instanceKey(run)) ?? []) : [];
+    byInstance.set(instanceKey(run), [...earlier.filter((each) => saved.includes(each)), run]);
   }
   return [...byInstance.values()].flat().sort((one, other) => one.run - other.run);
 }

@@ -8,6 +8,7 @@ import { type Instance, resultOf } from '../../src/core/instance/instance.ts';
 import { isJob } from '../../src/core/instance/verdict.ts';
 import { isActive, stayingOf } from '../../src/core/pool/blocks.ts';
 import { pausesToRemember } from '../../src/core/pool/desired.ts';
+import { MOST_RUNS_AT_ONCE } from '../../src/core/pool/scheduled-runs.ts';
 import { allOf, currentOf, groupsOf } from '../../src/core/pool/state.ts';
 import { commandFor, somePlan, someWalk } from './pool-walk.ts';
 import { seeded } from './settings.ts';
@@ -25,7 +26,13 @@ export const liveRuns = (world: World) =>
 
 function expectSlotsAsWanted(world: World): void {
   const { state } = world;
-  for (const { name } of world.slots.values()) expect(slotsOf(world, name).length).toBeLessThanOrEqual(2);
+  // Scheduled runs that later ones overlap come on top, and status shows only the newest of them.
+  const earlier = allOf(state).filter(({ retiredFor }) => retiredFor === 'schedule');
+  for (const { name } of world.slots.values()) {
+    const overlapped = earlier.filter(({ key }) => key === name).length;
+    expect(slotsOf(world, name).length - overlapped).toBeLessThanOrEqual(2);
+    expect(overlapped).toBeLessThanOrEqual(MOST_RUNS_AT_ONCE);
+  }
   for (const { desired, instances } of world.stopped ? [] : groupsOf(state).values()) {
     const staying = instances.map(({ name }) => name.instance).filter((number) => desired.numbers.has(number));
     expect(new Set(instances.map(({ key }) => key)).size).toBe(instances.length);
@@ -33,7 +40,8 @@ function expectSlotsAsWanted(world: World): void {
     else expect(desired.count).toBeLessThanOrEqual(desired.program.range.max);
   }
   const shown = statusIn(world).instances.flatMap(({ run, oldRun }) => [run, oldRun?.run]);
-  expect(shown).toEqual(expect.arrayContaining(liveRuns(world).map(({ run }) => run)));
+  const toShow = liveRuns(world).filter(({ run }) => !earlier.some((each) => each.run?.number === run));
+  expect(shown).toEqual(expect.arrayContaining(toShow.map(({ run }) => run)));
 }
 
 /** A command that exits 0 has left no old run. */
@@ -41,7 +49,10 @@ function expectTrue(world: World, { command, before }: Sent, [accepted]: readonl
   const names = accepted?.kind === 'accepted' ? accepted.instances : [];
   const runs = liveRuns(world).filter(({ name }) => names.includes(name));
   const old = liveRuns(world).filter(({ run }) => before.includes(run));
-  if (command.name === 'pause') expect(runs).toEqual([]);
+  if (command.name === 'pause') {
+    const lingering = [...world.lingering.values()].filter(({ program, instance }) => names.includes(`${program.name}:${instance}`));
+    expect([runs, lingering]).toEqual([[], []]);
+  }
   if (command.name === 'restart') {
     const isTarget = ({ name, program }: (typeof old)[number]) =>
       names.includes(name) || (command.targets.length === 0 && !program.settings.schedule);
@@ -95,6 +106,7 @@ export function calmDown(world: World): void {
       for (const id of slot.hooks.keys()) if (slot.hooks.delete(id)) slot.send({ type: 'hookEnded', id, exitCode: 0 });
       if (slot.congested) slot.send({ type: 'uncongested' });
     }
+    for (const run of world.lingering.keys()) world.endLingering(run);
     settle(world).pass(round < 60 ? 250 : 5000);
   }
 }

@@ -220,7 +220,7 @@ const pools = {
     null,
     scalar(is.yesOrNo),
     false,
-    'On a recycle, start the replacement before the old run is asked to end',
+    'Start a replacement, or the next scheduled run, while the old run goes on',
   ),
   essential: option(null, scalar(is.yesOrNo), true, 'When this program fails for good, stop the others and exit'),
 };

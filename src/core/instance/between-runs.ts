@@ -72,6 +72,7 @@ function afterCommands({ state }: Transition, run: Run, next: Next): Next {
 export function concludeRun(transition: Transition, run: Run, tails: Tails, hadLeftovers: boolean): void {
   const { state, settings, at, stopSignal } = transition;
   state.run = null;
+  state.streak = transition.pool.streakOf(state);
   const ending = endingOf(state, transition.pool, run, tails);
   if (!ending) return proceed(transition, AT_ONCE);
   const ruled = judge(settings, state.streak, ending, at.random);
@@ -106,7 +107,8 @@ export function proceed(transition: Transition, next: Next): void {
   if (state.waitingFor) endWaiting(transition);
   if (stopSignal !== null) return finish(transition, resultOfStop(state, stopSignal, next, null));
   // The result of an instance that is no longer wanted, or whose program has changed, ends nothing.
-  const isMoot = block === 'retired' || block === 'removed' || state.nextProgram !== null;
+  const isMoot =
+    (block === 'retired' && state.retiredFor !== 'schedule') || block === 'removed' || state.nextProgram !== null;
   if ('result' in next && !isMoot) return (holdsOn(settings, next.result) ? hold : finish)(transition, next.result);
   const delayMs = 'delayMs' in next && !isMoot && block === null ? next.delayMs : 0;
   state.phase = { name: 'waiting', until: transition.at.now + delayMs };

@@ -59,7 +59,7 @@ export interface Instance {
   /** When its replacement began. Null once the new run has passed. */
   replacedAt: number | null;
   /** Why another slot has taken over its name. It starts no further run. */
-  retiredFor: RecycleCause | 'leftovers' | null;
+  retiredFor: RecycleCause | 'leftovers' | 'schedule' | null;
   phase: Phase;
   run: Run | null;
   hook: Hook | null;

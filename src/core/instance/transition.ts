@@ -3,7 +3,7 @@ import type { WaitServer } from '../../config/values/wait-target.ts';
 import type { Notice } from '../notices.ts';
 import type { Effect, InstanceEffect, Moment } from '../protocol.ts';
 import type { Block, Instance } from './instance.ts';
-import type { RunRecord, TimerName } from './state.ts';
+import type { RunRecord, Streak, TimerName } from './state.ts';
 
 /** All that an instance knows of its pool. */
 export interface PoolView {
@@ -19,6 +19,8 @@ export interface PoolView {
   isFirst(key: string): boolean;
   /** `failureNumber` is as for `withRun`. */
   runEnded(instance: Instance, record: RunRecord, failureNumber: number): void;
+  /** The streak that the end of its run goes on with. Scheduled runs that overlap share one. */
+  streakOf(instance: Instance): Streak;
   finished(instance: Instance): void;
   blockOf(instance: Instance): Block | null;
   /** The generation that a run of it would have if it started now. */

@@ -19,6 +19,7 @@ import { advanceOverlaps } from './releases/overlap.ts';
 import { judgeReleases } from './releases/release.ts';
 import { rollOut } from './releases/rollout.ts';
 import { onKeyPressed, onSignal, onTerminalHungUp, sayWhoIsAwaited } from './signals.ts';
+import { advanceEarlierRuns } from './scheduled-runs.ts';
 import { freeSlots } from './slots.ts';
 import { beginPool, startInstances } from './starting.ts';
 import { desiredOf, type Groups, groupsOf, type Pool, retiredOf } from './state.ts';
@@ -36,6 +37,7 @@ export interface Stepped {
  */
 const RULES: readonly ((pool: PoolTransition, groups: Groups) => void)[] = [
   judgeReleases,
+  advanceEarlierRuns,
   judgeCommands,
   advanceOverlaps,
   checkDependencies,

@@ -1,7 +1,7 @@
 import type { Plan } from '../../config/plan/plan.ts';
 import type { WaitServer } from '../../config/values/wait-target.ts';
 import type { Block, Instance } from '../instance/instance.ts';
-import { type InstanceName, printName, type RunRecord, withOutcome, withRun } from '../instance/state.ts';
+import { type InstanceName, printName, type RunRecord, type Streak, withOutcome, withRun } from '../instance/state.ts';
 import { type PoolView, Transition } from '../instance/transition.ts';
 import type { Notice } from '../notices.ts';
 import type { Effect, Moment, PoolTimerName } from '../protocol.ts';
@@ -11,6 +11,15 @@ import { knownRedisOf } from './redis.ts';
 import { hasRoomToLinger } from './lingering.ts';
 import { isSpared } from './sparing.ts';
 import { type Command, currentOf, desiredOf, type Pool } from './state.ts';
+
+/** A scheduled run that a later one overlaps has ended. */
+function shareOutcome({ streak, streakEnds, lastCode, trial, isOnProbation }: Instance, heir: Instance): void {
+  Object.assign(heir, { streak, streakEnds, lastCode });
+  if (trial.generation !== heir.trial.generation || trial.afterRun !== heir.trial.afterRun) return;
+  const lastedMs = Math.max(trial.lastedMs, heir.trial.lastedMs);
+  heir.trial = { ...trial, lastedMs, hasFailed: trial.hasFailed || heir.trial.hasFailed };
+  heir.isOnProbation &&= isOnProbation;
+}
 
 /** The handling of one event. It works on a copy of the state, which makes `step` pure. */
 export class PoolTransition implements PoolView {
@@ -152,6 +161,12 @@ export class PoolTransition implements PoolView {
     const heir = this.change(current).state;
     heir.totals = withOutcome(heir.totals, record.outcome);
     if ((heir.lastRun?.run ?? 0) < record.run) heir.lastRun = record;
+    if (instance.retiredFor === 'schedule' && instance.program === heir.program) shareOutcome(instance, heir);
+  }
+
+  streakOf(instance: Instance): Streak {
+    const current = instance.retiredFor === 'schedule' ? currentOf(this.state, instance.key) : undefined;
+    return current?.program === instance.program ? current.streak : instance.streak;
   }
 
   finished({ slot }: Instance): void {

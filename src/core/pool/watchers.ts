@@ -3,14 +3,12 @@ import { runsAlike } from '../../config/plan/difference.ts';
 import type { Program } from '../../config/plan/plan.ts';
 import { redisUrlOf } from '../../config/plan/servers.ts';
 import { withReading } from '../backlog/demand.ts';
-import { hasProcesses, resultOf } from '../instance/instance.ts';
-import { runNow } from '../instance/intents.ts';
 import type { PoolEvent } from '../protocol.ts';
 import { withBusyRuns } from './activity.ts';
-import { activeOf } from './blocks.ts';
 import { type Desired, hasBacklog } from './desired.ts';
 import { onRedisSeen } from './redis.ts';
-import { groupsOf, type Pool } from './state.ts';
+import { onDue } from './scheduled-runs.ts';
+import type { Pool } from './state.ts';
 import type { PoolTransition } from './transition.ts';
 
 type WatcherEvent = PoolEvent & { readonly type: 'backlogRead' | 'redisSeen' | 'due' | 'missed' | 'nextDue' };
@@ -32,15 +30,6 @@ export function updateWatchers(pool: PoolTransition, before: Pool['desired'], af
     const [timed, toTime] = [was?.settings.schedule, is?.settings.schedule];
     if (timed?.expression !== toTime?.expression || timed?.zone !== toTime?.zone)
       pool.emit({ type: 'watch', source: 'schedule', name, program: toTime ? is : null });
-  }
-}
-
-function onDue(pool: PoolTransition, program: string): void {
-  for (const instance of activeOf(pool.state, groupsOf(pool.state).get(program)?.instances ?? [])) {
-    const transition = pool.change(instance);
-    const why = hasProcesses(instance) ? 'running' : 'waiting';
-    if (resultOf(instance) || (transition.block !== 'dependency' && runNow(transition))) continue;
-    transition.notice({ event: 'schedule.skipped', program, count: 1, why });
   }
 }
 

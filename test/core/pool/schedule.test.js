@@ -36,6 +36,17 @@ test('runs start at the times of the schedule, each once, and --max-runs counts 
   expect([code, reason, lines.length, first % 2, second % 2, second > first]).toEqual([0, 'Completed', 2, 0, 0, true]);
 });
 
+test('with --overlap, runs start while earlier ones go on, and each has its own kept log', async () => {
+  const script = 'echo up $RUNAGAIN_RUN; until [ -e go ]; do sleep 0.02; done; echo done $RUNAGAIN_RUN; exit 3';
+  const cron = start(['--schedule', EVERY_SECOND, '--overlap', '--max-runs', '3', '--hold', 'always'], script);
+  await cron.printed('up 3');
+  cron.write('go');
+  await cron.logged('held');
+  expect((await cron.exec('logs', '--run', '1')).stdout).toBe('up 1\ndone 1\n');
+  expect(await cron.status()).toMatchObject({ failures: 3, consecutiveFailures: 3 });
+  expect([(await cron.stop()).code, cron.runs.length]).toEqual([3, 3]);
+});
+
 test('nothing runs at the start: it is ready, shows its next time in its zone, and stops at once', async () => {
   const worker = await whenScheduled(start(['--schedule', SELDOM], 'echo ran', { env: { TZ: 'Asia/Tokyo' } }));
   const { ready, instances } = await worker.status();

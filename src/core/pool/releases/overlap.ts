@@ -25,7 +25,7 @@ export function mayOverlap(pool: Readonly<Pool>, instance: Instance, program: Pr
 }
 
 /** Returns the new slot, which has the old one's history, and `own` on top of that. */
-function retire(
+export function retire(
   pool: PoolTransition,
   old: Instance,
   why: Instance['retiredFor'],
@@ -63,7 +63,7 @@ export function startReplacement(
 
 /** For a recycle that cannot wait for the rollout. `asksAtOnce` does not wait for the replacement to pass either. */
 export function recycleNow(pool: PoolTransition, instance: Instance, cause: RecycleCause, asksAtOnce: boolean): void {
-  if (instance.retiredFor && !asksAtOnce) return;
+  if (instance.retiredFor && instance.retiredFor !== 'schedule' && !asksAtOnce) return;
   const program = instance.nextProgram ?? instance.program;
   const overlaps = mayOverlap(pool.state, instance, program, cause);
   if (overlaps) {
@@ -114,7 +114,8 @@ export function advanceOverlaps(pool: PoolTransition): void {
   for (const old of allOf(state)) {
     const { retiredFor: cause, run, key } = old;
     if (cause === null && run?.hasLeftovers) handOverLeftovers(pool, old);
-    const replacement = cause !== null && cause !== 'leftovers' && isAtWork(old) && currentOf(state, key);
+    const replacement =
+      cause !== null && cause !== 'leftovers' && cause !== 'schedule' && isAtWork(old) && currentOf(state, key);
     if (!replacement) continue;
     const isRelease = cause === 'restart' || cause === 'restart-on' || cause === 'reload';
     if (pool.hasReached(passesAt(replacement, isProven(desiredOf(state, old))))) recycle(pool.change(old), cause);

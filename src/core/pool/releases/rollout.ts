@@ -1,4 +1,5 @@
 // Picks the instances to replace next, for a new release or for --max-lifetime, so that a program keeps most of its capacity.
+import { recycle } from '../../instance/end-run.ts';
 import { hasProcesses, type Instance, isAtWork, resultOf, staysScheduled } from '../../instance/instance.ts';
 import { reconsider, renew, restart } from '../../instance/intents.ts';
 import type { RecycleCause } from '../../instance/state.ts';
@@ -88,7 +89,9 @@ function pickNext(pool: PoolTransition, { desired, instances }: Group, orders: O
   if (free.length > 0 || due.length === 0) return free;
 
   // An instance has at most one old run draining beside it.
-  const able = due.filter(({ instance }) => retiredOf(state, instance).length === 0);
+  const able = due.filter(({ instance }) =>
+    retiredOf(state, instance).every(({ retiredFor }) => retiredFor === 'schedule'),
+  );
   const underWay = active.filter(({ replacedAt }) => replacedAt !== null);
   // Replacing one of those again risks nothing more.
   const again = able.filter(({ instance, cause }) => instance.replacedAt !== null && cause !== 'max-lifetime');
@@ -120,6 +123,9 @@ function replace(pool: PoolTransition, { program, release }: Desired, { instance
   // A reload lets a scheduled run finish, and starts none outside the schedule.
   if (overlaps || (cause === 'reload' && staysScheduled(transition.state))) reconsider(transition);
   else restart(transition, cause);
+  if (cause === 'restart' || cause === 'restart-on')
+    for (const old of retiredOf(pool.state, instance))
+      if (old.retiredFor === 'schedule') recycle(pool.change(old), cause);
 }
 
 export function rollOut(pool: PoolTransition, groups: Groups): void {
