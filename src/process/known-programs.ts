@@ -24,6 +24,7 @@ const PHP = /(^|\/)php[\d.]*$/;
 const PHP_OPTION_WITH_VALUE = /^(-[cdtzS]|--(php-ini|define|docroot|zend-extension|server))$/;
 const PHP_OPTION_WITH_CODE = /^(-[rBRE]|--run)/;
 const RUBY = /(^|\/)(ruby|bundle)[\d.]*$/;
+const JAVA = /(^|\/)java$/;
 const PYTHON = /(^|\/)(python|pypy)[\d.]*$/;
 
 const isOne = (pattern: RegExp, { name, words: [program = ''], executable }: Identity): boolean =>
@@ -51,5 +52,7 @@ function drainsOnQuit([program = '', ...words]: Identity['words']): boolean {
 /** The stop signals, other than SIGTERM, that its interpreter catches even when the program has no handler. */
 export function alwaysCaughtBy(identity: Identity): readonly number[] {
   if (isOne(PHP, identity) || isOne(RUBY, identity)) return drainsOnQuit(identity.words) ? [] : [SIGINT, SIGQUIT];
+  // A JVM answers it with a thread dump, and goes on.
+  if (isOne(JAVA, identity)) return [SIGQUIT];
   return isPython(identity) ? [SIGINT] : [];
 }

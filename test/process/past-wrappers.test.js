@@ -110,3 +110,15 @@ for (const [tool, command] of [
     }
   });
 }
+
+test('a JVM gets SIGTERM for SIGQUIT, which it would answer with a thread dump', async () => {
+  const container = start('', ['./java', '0', 'QUIT', 'TERM'], { dir: scratch({ java: PERL_WORKER, finish: '' }) });
+  await container.printed('ready');
+  expect((await container.stop('SIGQUIT')).lines).toEqual(['ready', 'TERM']);
+});
+
+test('the command gets the --stop-signal that was chosen for it, even one that it seems to ignore', async () => {
+  const container = start('--stop-signal WINCH --stop-timeout 500ms', ['./w', '0', 'TERM'], withWorker());
+  await container.printed('ready');
+  expect([(await container.stop()).lines, container.reason]).toEqual([['ready'], 'StopTimeout']);
+});

@@ -50,7 +50,9 @@ function expectTrue(world: World, { command, before }: Sent, [accepted]: readonl
   const runs = liveRuns(world).filter(({ name }) => names.includes(name));
   const old = liveRuns(world).filter(({ run }) => before.includes(run));
   if (command.name === 'pause') {
-    const lingering = [...world.lingering.values()].filter(({ program, instance }) => names.includes(`${program.name}:${instance}`));
+    const lingering = [...world.lingering.values()].filter(({ program, instance }) =>
+      names.includes(`${program.name}:${instance}`),
+    );
     expect([runs, lingering]).toEqual([[], []]);
   }
   if (command.name === 'restart') {

@@ -78,10 +78,15 @@ function hasWorkerInForeground(processes: Processes, shell: ProcessView, signals
   return shell.isShell && !shell.ignores.includes(SIGTERM) && hasWorker(shell);
 }
 
-/** What one receiver is sent when its run is asked to end with `signal`. */
-export function signalFor(processes: Processes, receiver: ProcessView, signal: number): number {
-  const sitsOnIt = signal === SIGINT && hasWorkerInForeground(processes, receiver, [SIGINT, SIGTERM]);
-  return sitsOnIt || isDeafTo(receiver, signal) ? SIGTERM : signal;
+/**
+ * What one receiver is sent when its run is asked to end with `signal`. `command` is the pid for which that was chosen,
+ * perhaps by the user, and which gets it even if it seems deaf to it, unless it is a shell above a worker.
+ */
+export function signalFor(processes: Processes, receiver: ProcessView, signal: number, command?: number): number {
+  const isDeaf = isDeafTo(receiver, signal);
+  const keepsItFromWorker =
+    (isDeaf || signal === SIGINT) && hasWorkerInForeground(processes, receiver, [signal, SIGTERM]);
+  return keepsItFromWorker || (isDeaf && receiver.pid !== command) ? SIGTERM : signal;
 }
 
 /** Why a run should get SIGTERM in place of this stop signal, if it should. `toGroup` is `-g`. */

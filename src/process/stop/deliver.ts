@@ -16,9 +16,17 @@ export function forward(pid: number, signal: number): Delivery {
   return orThroughWrapper(deliveries, () => signalProcess(pid, signal));
 }
 
-/** `processes` are those of `pid`. Nobody is asked who has been asked before. */
-export function askToEnd(sent: SentSignals, pid: number, processes: readonly ProcessView[], signal: number): Delivery {
-  const deliveries = receiversOf(processes).map((each) => sent.askOnce(each.pid, signalFor(processes, each, signal)));
+/** `processes` are those of `pid`. Nobody is asked who has been asked before. `command` is as for `signalFor`. */
+export function askToEnd(
+  sent: SentSignals,
+  pid: number,
+  processes: readonly ProcessView[],
+  signal: number,
+  command?: number,
+): Delivery {
+  const deliveries = receiversOf(processes).map((each) =>
+    sent.askOnce(each.pid, signalFor(processes, each, signal, command)),
+  );
   const delivery = orThroughWrapper(deliveries, () => sent.askOnce(pid, signal));
   if (signal !== SIGSTOP && signal !== SIGTSTP)
     continueStopped(

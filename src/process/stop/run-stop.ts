@@ -191,7 +191,7 @@ export class RunStop {
         this.#follow(member, child.pid, isInBackground(child));
     }
     if (toGroup && this.#askGroup(member, processes)) return;
-    if (askToEnd(family.sent, member.pid, processes, signal) !== 'forbidden') return;
+    if (askToEnd(family.sent, member.pid, processes, signal, this.#command.pid) !== 'forbidden') return;
     onForbidden(signal);
     // The run cannot wait for a worker that will never hear of the stop.
     for (const { children } of this.#members.values())
@@ -215,7 +215,7 @@ export class RunStop {
     const signal = this.#signal;
     const isWaiting = (each: ProcessView): boolean => childrenOf(processes, each).length > 0;
     const diesFirst = (each: ProcessView): boolean => {
-      const its = signalFor(processes, each, signal);
+      const its = signalFor(processes, each, signal, this.#command.pid);
       return each.isShell && isWaiting(each) && !each.catches.includes(its) && !isDeafTo(each, its);
     };
     const wrappers = new Set(processes.filter((each) => each.isWrapper && isWaiting(each)).map(({ pid }) => pid));
@@ -234,7 +234,7 @@ export class RunStop {
       const itsGroup = entryOf(receiver.pid)?.group;
       const below = withDescendants([receiver.pid]).slice(1);
       const members = below.filter((pid) => !wrappers.has(pid) && entryOf(pid)?.group === itsGroup);
-      sent.askOnce(receiver.pid, signalFor(processes, receiver, signal));
+      sent.askOnce(receiver.pid, signalFor(processes, receiver, signal, this.#command.pid));
       for (const pid of members) sent.askOnce(pid, signal, true);
     }
     return false;
