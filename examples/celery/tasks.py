@@ -1,7 +1,7 @@
 """A Celery app on Redis.
 
     python3 tasks.py 1 2 3
-    runagain --stop-signal TERM --overlap -- python3 -m celery -A tasks worker --hostname 'run-$(RUNAGAIN_RUN)@%h'
+    runagain --overlap -- python3 -m celery -A tasks worker --hostname 'run-$(RUNAGAIN_RUN)@%h'
 
 A job is its id. To try things out, "ID:wait" lasts until something is pushed to the list "go", and "ID:leak" keeps
 300 MB. Each finished id is appended to the list "done".

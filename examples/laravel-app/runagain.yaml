@@ -7,7 +7,6 @@ stopExitCode: 0
 programs:
   migrate:
     command: php artisan migrate --force
-    restart: on-failure
   php-fpm:
     command: php-fpm --nodaemonize --prefix . --fpm-config php-fpm.conf # php-fpm8.2 on Debian
     stopSignal: QUIT
@@ -19,12 +18,9 @@ programs:
     dependsOn: [php-fpm]
   scheduler:
     command: php artisan schedule:run
-    schedule: "* * * * *"
     dependsOn: { migrate: completed }
   queue:
-    command: php artisan queue:work --sleep=1 --max-time=3600
-    stopSignal: TERM
+    command: php artisan queue:work redis --sleep=1 --max-time=3600
     instances: 0-4
-    backlog: laravel:default
-    backlogPrefix: shop-
+    backlogPrefix: shop- # app.php sets it in code, where runagain cannot see it
     dependsOn: { migrate: completed }

@@ -34,7 +34,7 @@ test("on RabbitMQ, an overlap fails with one node name and works with the recipe
     send: [PYTHON, example('celery/tasks.py')],
     consume: worker,
   };
-  const options = '--stop-signal TERM --overlap --restart-on HUP --ready-after 5s';
+  const options = '--overlap --restart-on HUP --ready-after 5s';
 
   const shared = (await queueUp(context, { ...app, send: ['true'] })).consume(options);
   await shared.until(() => shared.stderr.includes(' ready.'));

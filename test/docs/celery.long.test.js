@@ -17,7 +17,7 @@ const warmShutdown = (worker) => worker.until(() => worker.stderr.includes('Warm
 
 test('--max-memory counts the whole pool, and recycles it with no task lost', async (context) => {
   const { redis, consume } = await queueUp(context, ONE_AT_A_TIME, { 15: 'leak', 16: 'wait' });
-  const worker = consume('--stop-signal TERM --max-memory 300Mi');
+  const worker = consume('--max-memory 300Mi');
   await warmShutdown(worker);
   redis.call('rpush', 'go', 1);
   await drain(worker, redis);
@@ -29,7 +29,7 @@ test('--max-memory counts the whole pool, and recycles it with no task lost', as
 for (const signal of ['SIGTERM', 'SIGQUIT']) {
   test(`${signal} lets the task in hand finish, and the next container does the rest`, async (context) => {
     const { redis, consume } = await queueUp(context, ONE_AT_A_TIME, { 15: 'wait' });
-    const first = consume('--stop-signal TERM');
+    const first = consume('');
     await first.printed('took job 15\n');
     await first.signal(signal);
     await warmShutdown(first);
@@ -44,7 +44,7 @@ for (const signal of ['SIGTERM', 'SIGQUIT']) {
 
 test('with --overlap and one instance, the queue keeps moving behind a long task that drains', async (context) => {
   const { redis, consume } = await queueUp(context, ONE_AT_A_TIME, { 15: 'wait' });
-  const worker = consume('--stop-signal TERM --overlap --restart-on HUP');
+  const worker = consume('--overlap --restart-on HUP');
   await worker.printed('took job 15\n');
   await worker.signal('SIGHUP');
   await warmShutdown(worker);

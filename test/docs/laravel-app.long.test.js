@@ -29,7 +29,6 @@ async function install(context) {
   const env = {
     PATH: `${dir}:${PATH}`,
     REDIS_PORT: String(redis),
-    RUNAGAIN_BACKLOG_URL: `redis://127.0.0.1:${redis}`,
     RUNAGAIN_STATE_DIR: 'state',
   };
   const enqueue = async (items) => {
@@ -83,7 +82,7 @@ test('a migration, php-fpm, nginx, a scheduler and a pool start in order, also a
   await fetch(app.url, { method: 'POST', body: new URLSearchParams({ item: 'tea' }) });
   await pod.until(async () => (await orders()).includes('tea'));
   expect(await orders()).toHaveLength(25);
-  expect((await pod.status()).ready).toBe(true);
+  await pod.until(async () => (await pod.status()).ready);
 
   appendFileSync(
     join(app.dir, 'schedule.php'),

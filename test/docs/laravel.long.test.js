@@ -36,7 +36,7 @@ test('a job that passes --timeout costs no backoff', async (context) => {
   const { pod } = await startLaravel(context, { 15: 'slow' }, { '--timeout=60': '--timeout=4' });
   expect(await endOfRunThatTook(pod, '15')).toMatchObject({
     signal: 'SIGKILL',
-    rule: 'ExitRule_JobTimeout',
+    cause: 'job-timeout',
     delayMs: 0,
   });
   expect((await pod.status()).consecutiveFailures).toBe(0);
