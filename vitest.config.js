@@ -19,7 +19,7 @@ export default defineConfig({
       { test: quick('unit', 'ts') },
       { test: { ...quick('product', 'js'), globalSetup } },
       { test: { name: 'long', include: [LONG], globalSetup, testTimeout: 600_000 } },
-      { test: { name: 'workers', include: [WORKERS], globalSetup, testTimeout: 180_000 } },
+      { test: { name: 'workers', include: [WORKERS], exclude: [LONG], globalSetup, testTimeout: 180_000 } },
     ],
   },
 });
