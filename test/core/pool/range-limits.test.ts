@@ -57,7 +57,7 @@ test("a pause's --timeout reaches a run that a smaller backlog was already drain
   expect(world.slot(1).process).toMatchObject({ killed: true });
 });
 
-test('bounds hold whatever else goes on, and the pool comes back to its backlog', () => {
+test('bounds hold whatever else goes on, and the pool comes back to its backlog, and no queue starves', () => {
   const one = fc.constantFrom;
   const someCommand = fc.record({
     name: one('pause', 'resume', 'resume', 'restart', 'reload'),
@@ -99,6 +99,9 @@ test('bounds hold whatever else goes on, and the pool comes back to its backlog'
     expect([namesOf(world, 'p0').size, namesOf(world, 'p1').size]).toEqual([2, 1]);
     calmDown(read(read(world, 0), 0, 'p1'), 5);
     expect([namesOf(world).size, world.state.commands]).toEqual([min, []]);
+    // No queue starves, even behind a flood whose workers are never idle.
+    for (const slot of read(world, 1000).slots.values()) slot.activity = { busy: true };
+    expect(namesOf(read(read(world, 1000), 1, 'p1'), 'p1').size).toBe(1);
   });
   fc.assert(property, { ...seeded(25), endOnFailure: true });
 });
