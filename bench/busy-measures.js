@@ -69,6 +69,10 @@ async function mixedJobs(name, launcher) {
     return {
       [`mixed jobs, ${name}: busy runs signalled`]: noted('signalled').length,
       [`mixed jobs, ${name}: jobs started twice`]: noted('took').length - new Set(noted('took')).size,
+      [`mixed jobs, ${name}: seconds of work left undone`]: noted('signalled').reduce(
+        (sum, line) => sum + Number(/with (\d+) s left/.exec(line)?.[1] ?? 0),
+        0,
+      ),
       [`mixed jobs, ${name}: worker-seconds`]: workerMs / 1000,
     };
   } finally {

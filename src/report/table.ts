@@ -1,24 +1,29 @@
 type Rows = readonly (readonly string[])[];
 
 const GAP = '  ';
-const NARROWEST_COLUMN = 8;
+const NARROWEST_COLUMN = 12;
 
-/** Breaks at spaces, and inside a word only if that is too long by itself. */
+/** Breaks only at spaces, so that a path or a key can be copied whole. `width` is at least the longest word's. */
 function wrap(cell: string, width: number): readonly string[] {
   if (cell.length <= width) return [cell];
-  return (cell.match(new RegExp(`\\S.{0,${width - 1}}(?= |$)|\\S{1,${width}}`, 'gsu')) ?? []).map((line) =>
-    line.trimEnd(),
-  );
+  return (cell.match(new RegExp(`\\S.{0,${width - 1}}(?=\\s|$)`, 'gs')) ?? []).map((line) => line.trimEnd());
 }
 
-/** Narrows the widest columns until the table fits. */
+const longest = (texts: readonly string[]): number => texts.reduce((most, { length }) => Math.max(most, length), 0);
+
+/** Narrows the widest columns until the table fits, as far as their words allow. */
 function widthsOf(rows: Rows, most: number): readonly number[] {
-  const widths = rows[0]?.map((_cell, column) => Math.max(...rows.map((row) => row[column]?.length ?? 0))) ?? [];
-  const totalAt = (limit: number): number =>
-    widths.reduce((total, width) => total + Math.min(width, limit) + GAP.length, -GAP.length);
-  let limit = Math.min(most, Math.max(...widths));
-  while (limit > NARROWEST_COLUMN && totalAt(limit) > most) limit--;
-  return widths.map((width) => Math.min(width, limit));
+  const columns = (rows[0] ?? []).map((_cell, column) => {
+    const cells = rows.map((row) => row[column] ?? '');
+    return { whole: longest(cells), word: longest(cells.flatMap((cell) => cell.split(/\s/))) };
+  });
+  const widthsAt = (limit: number): readonly number[] =>
+    columns.map(({ whole, word }) => Math.min(whole, Math.max(word, limit)));
+  const fits = (limit: number): boolean =>
+    widthsAt(limit).reduce((total, width) => total + GAP.length + width, -GAP.length) <= most;
+  let limit = most;
+  while (limit > NARROWEST_COLUMN && !fits(limit)) limit--;
+  return widthsAt(limit);
 }
 
 /** A cell that does not fit in `most` columns goes on in the lines below. */

@@ -7,7 +7,7 @@ readyAfter: 0s
 programs:
   mail: {command: [sh, worker, secret-argument], environment: {KEY: secret-value}, instances: 2, afterRun: "true hook"}
   crash: {command: "false", backoff: 1h, backoffMax: 1h}
-  late: {command: "true", waitFor: [/no/such/file]}
+  late: {command: "true", waitFor: [/no/file]}
 `;
 
 test('status says what each instance is doing, and the settings that are not defaults', async () => {
@@ -26,7 +26,7 @@ test('status says what each instance is doing, and the settings that are not def
     expect.stringMatching(/^mail:0 running 1 \d+ <?\d+Mi [\d.]+m?s\w* 0 - output \S+ ago$/),
     'mail:1 paused 2 - - - 0 on runagain resume -',
     expect.stringMatching(/^crash:0 backoff 3 - - - 1 in 5\dm\w* -$/),
-    'late:0 waiting-for - - - - 0 once /no/such/file is there -',
+    'late:0 waiting-for - - - - 0 once /no/file is there -',
     'RUN INSTANCE STARTED LASTED OUTCOME CODE DETAIL',
     expect.stringMatching(/^3 crash:0 .* failed 1$/),
     expect.stringMatching(/^2 mail:1 .* recycled 0 runagain pause$/),
@@ -37,7 +37,7 @@ test('status says what each instance is doing, and the settings that are not def
     'mail --after-run true hook',
     'crash --backoff 1h',
     'crash --backoff-max 1h',
-    'late --wait-for /no/such/file',
+    'late --wait-for /no/file',
   ]);
   expect(stdout).not.toContain('secret');
   expect(JSON.stringify(await pool.status()) + pool.read('state/runagain.json')).not.toContain('true hook');
