@@ -10,7 +10,7 @@ import { isShell } from './spawn/command.ts';
 const read = (path: string): string => attempt(() => readFileSync(path, 'utf8')) ?? '';
 const wordsOf = (pid: number): readonly string[] => read(`/proc/${pid}/cmdline`).split('\0');
 
-function viewOf({ pid, parent, name }: ProcessEntry): ProcessView {
+function viewOf({ pid, parent, name, isBeforeExec, isAsleep }: ProcessEntry): ProcessView {
   const words = wordsOf(pid);
   const [program = ''] = words;
   const dispositions = dispositionsOf(pid);
@@ -25,6 +25,7 @@ function viewOf({ pid, parent, name }: ProcessEntry): ProcessView {
     // A file that the shell reads at its start may set a trap.
     isWrapper: isWrapper(words) && !(isShell(program) && dispositions.catches.includes(SIGTERM)),
     isShell: isShell(program),
+    isForking: isBeforeExec && !isAsleep,
     alwaysCatches: alwaysCaughtBy(identity),
     isPhpWorker: name.startsWith('php'),
     isBufferedPython: isPython(identity) && !isUnbuffered(),

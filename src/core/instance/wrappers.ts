@@ -14,6 +14,8 @@ export interface ProcessView {
   /** It has nothing to do but wait for its child. */
   readonly isWrapper?: boolean;
   readonly isShell: boolean;
+  /** It has just been forked, and the handlers that it shows may still be its parent's. */
+  readonly isForking?: boolean;
   /** Stop signals that its interpreter catches whether or not the program has a handler. */
   readonly alwaysCatches?: readonly number[];
   readonly isPhpWorker: boolean;
@@ -72,7 +74,7 @@ export function workersOf(processes: Processes, signal: number): Processes {
 /** A shell sits on SIGINT until its foreground child has ended. If that is a worker, which handles `signals`, it never will. */
 function hasWorkerInForeground(processes: Processes, shell: ProcessView, signals: readonly number[]): boolean {
   const isWorker = (each: ProcessView): boolean =>
-    signals.some((signal) => each.catches.includes(signal) && !(each.isShell && signal === SIGINT));
+    !each.isForking && signals.some((signal) => each.catches.includes(signal) && !(each.isShell && signal === SIGINT));
   const hasWorker = (each: ProcessView): boolean =>
     childrenOf(processes, each).some((child) => !isInBackground(child) && (isWorker(child) || hasWorker(child)));
   return shell.isShell && !shell.ignores.includes(SIGTERM) && hasWorker(shell);
