@@ -142,7 +142,8 @@ export async function liveAsPool(seed, directory, worker) {
     ...(overlap ? ['--overlap'] : []),
     ...(hooks ? HOOKS : []),
   ];
-  const command = [worker, overlap ? 'overlapping' : 'own-jobs', String(seed)];
+  // What a run from a supervisord file leaves goes on beside the next one.
+  const command = [worker, overlap || hasLogFiles ? 'overlapping' : 'own-jobs', String(seed)];
   const pipeline = !isLong && random() < 0.4 ? ['bash', '-c', 'exec "$@" > >(cat | cat)', 'bash'] : [];
   const beforeStop = (supervisor) => isLong && expectFlat(directory, supervisor, instances);
   const work = hasLogFiles
