@@ -98,3 +98,15 @@ test('a leftover that is ended is named, and repeats are summed up', async () =>
     { run: 5, signal: 'SIGTERM', repeats: 4, msg: expect.stringContaining('4 more times') },
   ]);
 });
+
+test('what lingers is still seen out once its keeper has been killed', async () => {
+  const script = `[ $RUNAGAIN_RUN = 1 ] && { echo $PPID >keeper; setsid ${LEAVE_JOB}; }; :`;
+  const cron = start(['--instances', '1', '--schedule', EVERY_SECOND, '--stop-signal', 'TERM'], script, withJob());
+  await cron.logged('run.ended');
+  await (await cron.enter(['sh', '-c', 'kill -KILL $(cat keeper)'])).ended;
+  await cron.logged('run.ended', cron.runs.length + 2);
+  await cron.signal('SIGTERM');
+  await cron.printed('1 asked');
+  cron.write('go');
+  expect([(await cron.ended).lines, cron.reason]).toEqual([['1 asked', '1 done'], 'Stopped']);
+});

@@ -144,7 +144,10 @@ export class Leftovers {
     // The list can miss a child while a keeper is reaping another.
     const isMissing = children.length === 0 && parent.hasChildren();
     if (!claim) return { pids: listed, isUnsettled: isMissing || children.some(isHook) };
-    const isUnlisted = (pid: number): boolean => !children.includes(pid) && entryOf(pid) !== undefined;
-    return { pids: listed, isUnsettled: (isMissing && isIdle()) || [...claim.pids].some(isUnlisted) };
+    // Once their keeper has been killed, they may be on nobody's list, and their exits may go unreported.
+    for (const pid of claim.pids) if (!children.includes(pid) && !entryOf(pid)) claim.pids.delete(pid);
+    const unlisted = [...claim.pids].filter((pid) => !children.includes(pid));
+    const pids = [...listed, ...unlisted.filter((pid) => !spared.has(pid))];
+    return { pids, isUnsettled: (isMissing && isIdle()) || unlisted.length > 0 };
   }
 }
