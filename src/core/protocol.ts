@@ -2,7 +2,6 @@
 import type { Program } from '../config/plan/plan.ts';
 import type { WaitTarget } from '../config/values/wait-target.ts';
 import type { ControlCommand, Reply } from './control.ts';
-import type { Terms } from './instance/leftovers.ts';
 import type { Exit, InstanceName, Result, Tails, TimerName } from './instance/state.ts';
 import type { ProcessView } from './instance/wrappers.ts';
 import type { Notice } from './notices.ts';
@@ -90,6 +89,17 @@ export type InstanceEvent =
     }
   | { readonly type: 'probed'; readonly id: number; readonly down: readonly string[] }
   | { readonly type: 'hookEnded'; readonly id: number; readonly exitCode: number; readonly error?: string };
+
+/** What becomes of a run's leftovers. Each time counts from the end of the run, and null is never. */
+export interface Terms {
+  /** Which are not asked to end. What a hook has left always is. */
+  readonly spares: 'none' | 'outside-group' | 'all';
+  readonly sparedLingerAfterMs: number | null;
+  readonly askedLingerAfterMs: number | null;
+  readonly killIgnoringAfterMs: number | null;
+  /** For lingering ones. Until then, the instance's own timer is the deadline. */
+  readonly killAfterMs: number | null;
+}
 
 export interface NamedProcess {
   readonly pid: number;

@@ -1,8 +1,7 @@
 // The processes of one instance: starts its runs, signals them, and sees them and their leftovers out.
 import { SIGHUP, SIGKILL, SIGTERM, signalName } from '../config/values/signals.ts';
-import type { Terms } from '../core/instance/leftovers.ts';
 import type { Exit } from '../core/instance/state.ts';
-import type { LeftoversEvent, Variables } from '../core/protocol.ts';
+import type { LeftoversEvent, Variables, Terms } from '../core/protocol.ts';
 import type { InstanceProcesses, InstanceSetup, Warn } from '../runtime/ports.ts';
 import type { Addon } from '../system/addon.ts';
 import { signalGroup, signalProcess } from '../system/kill.ts';

@@ -1,9 +1,8 @@
 // What the runtime needs from process/, with the addon or without.
 import type { Plan, Program } from '../config/plan/plan.ts';
 import type { WaitTarget } from '../config/values/wait-target.ts';
-import type { Terms } from '../core/instance/leftovers.ts';
 import type { ProcessView } from '../core/instance/wrappers.ts';
-import type { ActivitySample, Event, InstanceEvent, MemorySample, Variables } from '../core/protocol.ts';
+import type { ActivitySample, Event, InstanceEvent, MemorySample, Variables, Terms } from '../core/protocol.ts';
 import type { Channel } from './output-port.ts';
 
 export type Send = (event: Event) => void;

@@ -3,10 +3,10 @@ import { strict as assert } from 'node:assert';
 import type { Settings } from '../../src/config/options/options.ts';
 import type { Program } from '../../src/config/plan/plan.ts';
 import { showsActivity } from '../../src/core/instance/activity.ts';
-import { AWAITED, type Terms } from '../../src/core/instance/leftovers.ts';
+import { AWAITED } from '../../src/core/instance/leftovers.ts';
 import type { Exit, TimerName } from '../../src/core/instance/state.ts';
 import type { ProcessView } from '../../src/core/instance/wrappers.ts';
-import type { ActivitySample, InstanceEffect, InstanceEvent, LeftBy } from '../../src/core/protocol.ts';
+import type { ActivitySample, InstanceEffect, InstanceEvent, LeftBy, Terms } from '../../src/core/protocol.ts';
 
 const CODES = [0, 0, 1, 2, 12, 78, 143];
 

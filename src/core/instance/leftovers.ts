@@ -3,6 +3,7 @@
 // Each is either asked to end, or spared. The run is over once they have gone, or once they may linger. From then on
 // they are no concern of the instance's, and pool/lingering.ts sees them out.
 import { SIGKILL, SIGTERM } from '../../config/values/signals.ts';
+import type { Terms } from '../protocol.ts';
 import { setKillDeadline, UNATTENDED_KILL_MS } from './end-run.ts';
 import { isLeftToFinish } from './instance.ts';
 import { isRecycle, type Run } from './state.ts';
@@ -12,17 +13,6 @@ import { isCleanCode } from './verdict.ts';
 /** Leftovers that are still there after this long are at work, and not merely on their way out. */
 export const LEFTOVERS_GRACE_MS = 100;
 const NEXT_RUN_WAITS_MS = 30_000;
-
-/** Each time counts from the end of the run, and null is never. */
-export interface Terms {
-  /** Which are not asked to end. What a hook has left always is. */
-  readonly spares: 'none' | 'outside-group' | 'all';
-  readonly sparedLingerAfterMs: number | null;
-  readonly askedLingerAfterMs: number | null;
-  readonly killIgnoringAfterMs: number | null;
-  /** For lingering ones. Until then, the instance's own timer is the deadline. */
-  readonly killAfterMs: number | null;
-}
 
 /** All are asked to end, and awaited. */
 export const AWAITED: Terms = {

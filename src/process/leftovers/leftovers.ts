@@ -1,6 +1,5 @@
 // What one instance's runs have left behind: tells those of the latest run from those that linger from earlier ones.
-import type { Terms } from '../../core/instance/leftovers.ts';
-import type { LeftBy, LeftoversEvent } from '../../core/protocol.ts';
+import type { LeftBy, LeftoversEvent, Terms } from '../../core/protocol.ts';
 import { entryOf, withDescendants } from '../../system/proc.ts';
 import type { Family } from '../family.ts';
 import type { ChildExit } from '../parent.ts';

@@ -1,9 +1,8 @@
 // Sees out what one run has left behind, on the core's terms. Only the children of the instance's parent are signalled;
 // their descendants become its children in turn. A `kubectl exec` is nobody's child here, and is never touched.
 import { SIGCONT, SIGKILL, SIGTERM } from '../../config/values/signals.ts';
-import type { Terms } from '../../core/instance/leftovers.ts';
 import { receiversOf, signalFor } from '../../core/instance/wrappers.ts';
-import type { NamedProcess, SignalledLeftovers } from '../../core/protocol.ts';
+import type { NamedProcess, SignalledLeftovers, Terms } from '../../core/protocol.ts';
 import { monotonicNow } from '../../runtime/clock.ts';
 import { signalGroup } from '../../system/kill.ts';
 import { dispositionsOf, entryOf } from '../../system/proc.ts';
