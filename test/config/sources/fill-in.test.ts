@@ -76,6 +76,8 @@ test.each([
   [{ command: '$EMPTY' }, /is empty/],
   [{ command: 'x', environment: { DB: '${UNSET}' } }, /\(a.DB\): DB needs the variable UNSET.*\$\$\{/],
   [{ command: 'x', directory: '/${UNSET}' }, /needs the variable UNSET/],
+  [{ command: 'x', schedule: '${EMPTY}' }, /\(a.schedule\): the value is empty once it is filled in/],
+  [{ command: 'x', user: '${EMPTY}' }, /\(a.user\): the value is empty/],
   [{ command: 'x', user: '${URL}' }, /^[^@]*"\$\{URL\}" is not USER/],
   [{ command: 'x', waitFor: '${TWO}' }, /"\$\{TWO\}" is not HOST:PORT/],
 ])('%j is refused', (program, message) => {
@@ -107,6 +109,10 @@ test('any option but a shell command or a rule takes variables', () => {
     instances: 3,
     settings: { holdKey: 'mail', backlog: { queues: ['mail'] }, rules: [{ onOutput: '${QUEUE}' }] },
   });
+});
+
+test('none as the default makes a setting optional', () => {
+  expect(programOf(given({ command: 'x', schedule: '${EMPTY:-none}' })).settings.schedule).toBeNull();
 });
 
 test('a value that is not UTF-8 keeps its bytes', () => {

@@ -53,11 +53,13 @@ export function filledIn(raw: RawSetting, lookup: Lookup, findings: Findings): R
 /** A shell command is left to its shell, and a rule's text is what the output must hold. */
 const isFilled = (key: OptionKey): boolean => key !== 'rules' && optionOf(key).placeholder !== 'CMD';
 
-/** A value that comes out empty leaves its setting unset, as an empty variable does. */
+const EMPTY = 'the value is empty once it is filled in. Set the variable, or write ${NAME:-default}';
+
+/** Compose passes an unset variable on as an empty one. Taken for no setting, that would run a scheduled job without pause. */
 export function withFilledOptions(layer: Layer, lookup: Lookup, findings: Findings): Layer {
   const filled = OPTION_KEYS.filter((key) => layer[key] && isFilled(key)).map((key) => {
     const raw = layer[key] && filledIn(layer[key], lookup, findings);
-    return [key, raw && 'text' in raw && raw.text === '' ? undefined : raw] as const;
+    return [key, raw && 'text' in raw && raw.text === '' ? findings.problem(raw.where, EMPTY) : raw] as const;
   });
   return { ...layer, ...Object.fromEntries(filled) };
 }
