@@ -30,7 +30,8 @@ export interface Invocation extends Resolved, PlanReading {
 
 /** A shell, or a language's prompt, with nothing to run but what is typed. */
 function isBareShell([program = '', ...rest]: readonly string[]): boolean {
-  if (rest.length === 0 && /(^|\/)(i?python[\d.]*|node|irb)$/.test(program)) return true;
+  // With a path, as in ./node, it may be the app's own program.
+  if (rest.length === 0 && /^(i?python[\d.]*|node|irb)$/.test(program)) return true;
   return isShell(program) && rest.every((word) => /^-(-[\w-]+|[^c-]+)$/.test(word) && word !== '--command');
 }
 

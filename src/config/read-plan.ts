@@ -83,7 +83,7 @@ function settingsOfCommand(
   }
   const variable: Lookup = (name) => machine.variable(name);
   const replacesPrograms = file.programs !== undefined;
-  const reason = oneOffReason({ command, bareShellOnTerminal, replacesPrograms, variable }, resolved);
+  const reason = oneOffReason({ command, bareShellOnTerminal, replacesPrograms, variable });
   if (reason !== null) return { ...asOneOff(resolved, isFlag), oneOffReason: reason, endsAfterInput: false };
   // With a pipe on its stdout, it may be a pager that reads the terminal.
   return { ...resolved, oneOffReason: null, endsAfterInput: circumstances.printsToTerminal };

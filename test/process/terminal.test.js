@@ -155,6 +155,12 @@ test("Python's prompt ends runagain when it exits, whatever the image sets for i
   expect([(await terminal.ended).code, terminal.stdout.match(/^Python \d/gm).length]).toEqual([3, 1]);
 });
 
+test("an app's own program that is called node is no prompt", async (context) => {
+  const node = '#!/bin/sh\necho "run $RUNAGAIN_RUN"';
+  const terminal = onTerminal(context, 'exec $R --max-runs 2 -- ./node', { node });
+  expect([(await terminal.ended).code, terminal.stdout.match(/^run \d/gm)]).toEqual([0, ['run 1', 'run 2']]);
+});
+
 // Its first run reads nothing, so it must run again.
 const ASKS = { ask: '#!/bin/sh\necho "run $RUNAGAIN_RUN"; [ $RUNAGAIN_RUN = 1 ] && exit; read code; exit $code' };
 

@@ -89,18 +89,12 @@ export function isRepetitionChosen({ settings, origins }: Resolved, hasRestartFl
   );
 }
 
-/** Cloud Run sets the first in a job, and Kubernetes the second in an Indexed Job. */
-const JOB_VARIABLES = ['CLOUD_RUN_JOB', 'JOB_COMPLETION_INDEX'];
-
 /** Why the command runs once without being told to. The text goes on from "because". */
-export function oneOffReason(occasion: Occasion, { settings }: Resolved): string | null {
+export function oneOffReason(occasion: Occasion): string | null {
   const { command, replacesPrograms, bareShellOnTerminal, variable } = occasion;
   if (bareShellOnTerminal) return 'it is a prompt on a terminal';
   if (variable('RELEASE_COMMAND') === '1') return 'RELEASE_COMMAND says that it is a release command';
   if (/^release\.\d+$/.test(variable('DYNO') ?? '')) return 'DYNO says that it is a release command';
-  // A job that has no other way to end would repeat its work until the host gave up on it.
-  const job = settings.maxRuns === null && settings.rules.length === 0 && JOB_VARIABLES.find(variable);
-  if (job) return `${job} says that it is a job`;
   const kind = oneOffKindOf(command);
   if (kind !== null)
     return kind === 'console' ? "it is a framework's console" : "it is a framework's migration or seeder";

@@ -55,7 +55,6 @@ test.each([
   ['--silence-timeout 1m -- php artisan migrate', {}],
   ['-- ./release', { RELEASE_COMMAND: '1' }],
   ['-- ./release', { DYNO: 'release.9768' }],
-  ['-- ./job', { CLOUD_RUN_JOB: 'import', RUNAGAIN_RULE: 'none', RUNAGAIN_MAX_RUNS: 'none' }],
   ['-- ./job', { RUNAGAIN_ONCE: 'true' }],
 ])("%s, with %j, has nothing of the workers' but their user and timeout", (line, more) => {
   const { plan, problems, warnings } = planOf({ words: wordsOf(line), variables: { ...IMAGE, ...more } });
@@ -75,7 +74,9 @@ test.each([
   ['-- php artisan migrate', { RUNAGAIN_RESTART: 'on-failure' }, { restart: 'on-failure' }],
   ['-- php artisan db:seed', { RUNAGAIN_SCHEDULE: '@daily' }, { schedule: { expression: '@daily' } }],
   ['-- ./job', { DYNO: 'worker.1' }, { restart: 'always' }],
-  ['--max-runs 3 -- ./job', { JOB_COMPLETION_INDEX: '0' }, { maxRuns: 3 }],
+  // A job's variables reach its sidecars too, and a job may be a pool of shards.
+  ['--listen 80 -- ./sidecar', { JOB_COMPLETION_INDEX: '0' }, { restart: 'always' }],
+  ['--instances 3 -- ./shard', { CLOUD_RUN_JOB: 'import', RUNAGAIN_RESTART: 'never' }, { instances: 3 }],
   ['--restart always -- ./job', { RUNAGAIN_ONCE: 'true' }, { restart: 'always' }],
 ])('%s, with %j, is no one-off', (line, variables, settings) => {
   expect(programOf({ words: wordsOf(line), variables }).settings).toMatchObject({ ...settings, once: false });
