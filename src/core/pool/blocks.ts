@@ -1,5 +1,5 @@
 // Why an instance may start no run. It follows from what is desired and from the commands, so no flag can go stale.
-import type { Block, Instance } from '../instance/instance.ts';
+import { type Block, hasProcesses, type Instance } from '../instance/instance.ts';
 import { modeOf } from './desired.ts';
 import { allOf, type Command, desiredOf, hasOldProgram, type Pool } from './state.ts';
 
@@ -23,6 +23,11 @@ export function blockOf(pool: Readonly<Pool>, instance: Instance): Block | null 
   if (pool.commands.length > 0 && heldTogether(pool.commands).has(key)) return 'together';
   // One that still has the old program goes on with that, from run to run.
   return desired.awaits.length > 0 && !hasOldProgram(pool, instance) ? 'dependency' : null;
+}
+
+/** It has no run, and gets none until a dependency has come about. */
+export function waitsForDependency(pool: Readonly<Pool>, instance: Instance): boolean {
+  return !hasProcesses(instance) && blockOf(pool, instance) === 'dependency';
 }
 
 /** It is neither on its way out, nor retired. */

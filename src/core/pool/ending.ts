@@ -5,7 +5,7 @@ import { startNoMore, stop } from '../instance/intents.ts';
 import { hasAnEnd, runsOnce } from '../instance/results.ts';
 import type { Result } from '../instance/state.ts';
 import { EXIT_OWN_FAULT } from '../instance/verdict.ts';
-import { blockOf, isStaying, stayingOf } from './blocks.ts';
+import { blockOf, isStaying, stayingOf, waitsForDependency } from './blocks.ts';
 import { replyFailed } from './commands/replies.ts';
 import { decidersOf, decidersOfEnd, mostTelling } from './deciders.ts';
 import { firstToEnd } from './dependencies/stop-order.ts';
@@ -59,7 +59,13 @@ function mustGoOn(pool: Readonly<Pool>, deciders: readonly Instance[]): boolean 
   return hasCommand || (isBadRelease && !stayingOf(pool).every(isFinished));
 }
 
-/** Stops the pool when an essential instance has failed for good, or when all that decide have finished. */
+/** The failure after which no run can start again, because all that have not finished wait for those that have. */
+function deadEndOf(pool: Readonly<Pool>): Instance | undefined {
+  const isOver = (each: Instance): boolean => isFinished(each) || waitsForDependency(pool, each);
+  return pool.commands.length === 0 && allOf(pool).every(isOver) ? stayingOf(pool).find(hasFailed) : undefined;
+}
+
+/** Stops the pool when an essential instance has failed for good, when all that decide have finished, or at a dead end. */
 export function checkForEnd(pool: PoolTransition): void {
   const { state, at } = pool;
   while (!state.stop && pool.justFinished.length > 0) {
@@ -73,6 +79,7 @@ export function checkForEnd(pool: PoolTransition): void {
   const deciders =
     state.stop || !state.instances.some((each) => each && isFinished(each)) ? null : decidersOfEnd(state);
   if (deciders?.every(isFinished) && !mustGoOn(state, deciders)) stopFor(pool, mostTelling(deciders));
+  else if (deciders) stopFor(pool, deadEndOf(state));
 }
 
 /** Asks the programs to end in their order, and finishes when all have. */

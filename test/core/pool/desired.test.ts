@@ -53,7 +53,7 @@ test('scale reuses a number only once its run has ended', () => {
   world.command(scale(1));
   const replies = world.command(scale(2));
   expect(world.spawned).toEqual([1, 2]);
-  exit(world, 1, 0).pass(1000);
+  exit(world, 1, 0).pass(10_000);
   expect([world.spawned, replies.at(-1)?.kind]).toEqual([[1, 2, 3], 'done']);
 });
 

@@ -58,7 +58,8 @@ function mustComplete({ plan }: Readonly<Pool>, { name, program }: Instance): bo
 function standingOfNewRun(pool: PoolTransition, desired: Desired, instance: Instance, goal: Goal): Standing {
   const { key, trial, isDue } = instance;
   const result = resultOf(instance);
-  const hasPassed = pool.hasReached(passesAt(instance, isProven(desired)));
+  // Only a restart's proof is fresh. By the time of a `start` or a `scale`, the code on disk may be another.
+  const hasPassed = pool.hasReached(passesAt(instance, goal.until === 'replaced' && isProven(desired)));
   if (result?.exitCode === 0 || (hasPassed && (goal.until === 'started' || !mustComplete(pool.state, instance))))
     return 'met';
   if (trial.hasFailed) return { message: `${key} failed before it was ready`, culprit: instance };

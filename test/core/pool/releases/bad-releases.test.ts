@@ -203,3 +203,60 @@ test('a circle made by updating one group does not hang a stop', () => {
   settle(world).signal(15);
   expect(asked(world)).toHaveLength(2);
 });
+
+test.each([
+  [{ name: 'scale', program: null, count: 2 }, 'w:1'],
+  [{ name: 'resume', targets: ['w'] }, 'w:0'],
+] as const)('%j fails if the code on disk crashes 4 s into its boot', (command, key) => {
+  const world = start({ w: { command: 'old', instances: 1 } });
+  world.pass(10_000);
+  if (command.name === 'resume') {
+    world.command({ name: 'pause', targets: [] });
+    end(world, 'w:0', 0);
+  }
+  const replies = world.command(command);
+  settle(world).pass(4000);
+  end(world, key, 3);
+  expect(replies.at(-1)).toMatchObject({ kind: 'failed', message: `${key} failed before it was ready` });
+});
+
+test('pausing the good workers does not let a bad release end the container', () => {
+  const world = start({ web: WORKER, mail: WORKER });
+  reload(world, { web: WORKER, mail: { ...WORKER, command: 'bad' } });
+  end(end(world, 'mail:0', 0), 'mail:0', 3);
+  world.command({ name: 'pause', targets: ['web'] });
+  end(world, 'web:0', 0);
+  while (show(world).includes('mail:0 backoff')) world.pass(1000);
+  end(settle(world), 'mail:0', 3);
+  expect([world.stopped, show(world)]).toEqual([false, ['web:0 paused', 'mail:0 backoff']]);
+});
+
+function migrated() {
+  const world = start({ migrate: { ...MIGRATE, maxRetries: 0 }, w: { ...WORKER, ...AFTER } });
+  settle(end(world, 'migrate:0', 0)).pass(11_000);
+  return world;
+}
+
+test('a migration that fails after restart --together ends the container, since no worker is left', () => {
+  const world = migrated();
+  world.command({ name: 'restart', targets: ['migrate', 'w'], together: true });
+  end(settle(end(world, 'w:0', 0)), 'migrate:0', 3);
+  expect(world.state.phase).toMatchObject({ result: { reason: 'RetriesExhausted', exitCode: 3 } });
+});
+
+test('a failed migration ends the container once the last old run that depends on it has exited', () => {
+  const world = migrated();
+  world.command({ name: 'restart', targets: ['migrate', 'w'] });
+  end(settle(world), 'migrate:0', 3).pass(60_000);
+  expect([world.stopped, asked(world)]).toEqual([false, []]);
+  end(world, 'w:0', 0);
+  expect(world.state.phase).toMatchObject({ result: { reason: 'RetriesExhausted', exitCode: 3 } });
+});
+
+test('a dependent that only waits does not keep its broken dependency from ending the container', () => {
+  const world = start({ db: WORKER, w: { ...WORKER, dependsOn: ['db'] } });
+  settle(world).pass(11_000);
+  world.command({ ...RESTART, together: true });
+  end(settle(end(end(world, 'w:0', 0), 'db:0', 0)), 'db:0', 3);
+  expect(world.state.phase).toMatchObject({ result: { reason: 'RetriesExhausted', exitCode: 3 } });
+});
