@@ -21,10 +21,13 @@ int64_t long_argument(struct call *call, int index) {
   return value >= -0x1p53 && value <= 0x1p53 ? (int64_t)value : -1;
 }
 
+// Empty for whatever is no buffer. Before 20.12, Node aborts if it is asked for the bytes of such a value.
 struct bytes bytes_argument(struct call *call, int index) {
   void *start = NULL;
   size_t size = 0;
-  napi_get_buffer_info(call->env, call->arguments[index], &start, &size);
+  bool is_buffer = false;
+  napi_is_buffer(call->env, call->arguments[index], &is_buffer);
+  if (is_buffer) napi_get_buffer_info(call->env, call->arguments[index], &start, &size);
   return (struct bytes){start, size};
 }
 
