@@ -37,7 +37,8 @@ function processesOf({ settings }: Program): number {
   return settings.healthCmd === null && settings.readyCmd === null ? 2 : 3;
 }
 
-export function shortageFor({ programs }: Plan, wanted: Counts, present: Counts): string | null {
+export function shortageFor(plan: Plan, wanted: Counts, present: Counts): string | null {
+  const { programs } = plan;
   const added = (cost: (program: Program) => number): number =>
     programs.reduce((total, program) => {
       const { name, settings } = program;
@@ -52,7 +53,8 @@ export function shortageFor({ programs }: Plan, wanted: Counts, present: Counts)
 
   const descriptors = descriptorUse();
   const logThreads = totalOf(present) === 0 && programs.some((program) => logFileCount(program) > 0) ? LOG_THREADS : 0;
-  const ownThreads = SPARE_THREADS + (programs.some(looksUpNames) ? LOOKUP_THREADS : 0);
+  const stateThreads = Number(typeof plan.settings.stateDir === 'string');
+  const ownThreads = SPARE_THREADS + stateThreads + (programs.some(looksUpNames) ? LOOKUP_THREADS : 0);
   const processes = added(processesOf) + logThreads + (totalOf(present) > 0 ? 0 : ownThreads);
   const pids = cgroupPidsLimit();
   const ownProcesses = (attempt(() => readdirSync('/proc/self/task').length) ?? 0) + 2 * totalOf(present);

@@ -42,6 +42,18 @@ test('the number of processes that is asked for is enough to look a name up', as
   expect([enough.code, enough.warnings[0].msg]).toEqual([0, expect.stringContaining('ECONNREFUSED')]);
 });
 
+test('a named state directory needs one more thread, and is counted', async (context) => {
+  needsRoot(context);
+  const runWith = (flags, limit) =>
+    run(`--instances 2 --restart never${flags}`, ['sleep', '0.3'], {
+      setup: `set -- prlimit --nproc=${limit} setpriv --reuid 54323 --regid 54323 --clear-groups "$@"`,
+    });
+  const neededWith = async (flags) => Number(/need (\d+) processes/.exec((await runWith(flags, 9)).message)[1]);
+  const [plain, named] = [await neededWith(''), await neededWith(' --state-dir state')];
+  const enough = await runWith(' --state-dir state', named);
+  expect([named - plain, enough.code, enough.warnings]).toEqual([1, 0, []]);
+});
+
 test('however few descriptors there are, a pool that does not fit is refused', async () => {
   const limits = [22, 23, 24, 25, 26, 27, 28, 29, 30];
   const results = await Promise.all(
