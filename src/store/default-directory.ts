@@ -1,19 +1,28 @@
 // Where state goes when no directory is named.
-import { closeSync, readdirSync, rmdirSync } from 'node:fs';
+import { readdirSync, rmdirSync, statfsSync } from 'node:fs';
 import { attempt } from '../system/errors.ts';
 import { containerId } from '../system/proc.ts';
 import { type Claiming, claim, isOurOwn } from './claim.ts';
+import { fs } from './fs.ts';
 import { lockPath } from './layout.ts';
 import type { Locks } from './locks.ts';
 import { remove } from './safe-files.ts';
 import { peekState } from './state-file.ts';
 
 const SHARED_MEMORY = '/dev/shm';
+// NFS, FUSE, the two of SMB, Ceph and Lustre.
+const SERVED_FILE_SYSTEMS = [0x6969, 0x65735546, 0xff534d42, 0xfe534d42, 0xc36400, 0xbd00bd0];
 
 const defaultName = (): string => `runagain-${process.getuid?.() ?? 0}`;
 
 export function defaultDirectory(temporaryDirectory: string | undefined): string {
   return `${(temporaryDirectory || '/tmp').replace(/\/+$/, '')}/${defaultName()}`;
+}
+
+/** Whether TMPDIR leads to a volume that depends on a server. */
+export function mayHang(temporaryDirectory: string): boolean {
+  if (!temporaryDirectory) return false;
+  return SERVED_FILE_SYSTEMS.includes(attempt(() => statfsSync(temporaryDirectory).type) ?? 0);
 }
 
 /** A pod's containers share /dev/shm. */
@@ -31,7 +40,7 @@ function removeAbandonedFallbacks(locks: Locks): void {
     if (claiming.kind !== 'claimed') continue;
     remove(lockPath(directory));
     attempt(() => rmdirSync(directory));
-    closeSync(claiming.claim.lockFd);
+    attempt(() => fs.closeSync(claiming.claim.lockFd));
   }
 }
 

@@ -1,5 +1,5 @@
-// The calls on files that the state directory needs. They are Node's own, unless the directory is named: then it may
-// be on a volume that hangs, and they go through a thread that we need not wait for.
+// The calls on files that the state directory needs. They are Node's own, unless the directory is named or on a network
+// volume: then it may hang, and they go through a thread that we need not wait for.
 import {
   fstatSync,
   fsyncSync,

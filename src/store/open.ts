@@ -11,7 +11,7 @@ import { STATE_VOLUME } from '../system/volume.ts';
 import type { Logger } from '../output/logger.ts';
 import { type ArchiveSetup, DirectoryArchive } from './archive.ts';
 import { type Claiming, claim } from './claim.ts';
-import { claimDefault } from './default-directory.ts';
+import { claimDefault, mayHang } from './default-directory.ts';
 import { Directory } from './directory.ts';
 import { fingerprintOf } from './fingerprint.ts';
 import { useFileCalls } from './fs.ts';
@@ -61,6 +61,7 @@ export function openState(
 ): OpenedState {
   const { stateDir } = plan.settings;
   const volume = typeof stateDir === 'string' ? guardVolume(addon) : null;
+  if (volume) volume.isStarting = true;
   const claiming = typeof stateDir === 'string' ? claim({ directory: resolve(stateDir), named: true }, locks) : null;
   if (typeof stateDir === 'string' && claiming?.kind === 'in-use') {
     throw new Refusal(`--state-dir ${stateDir} is in use by another runagain. Give each its own directory`);
@@ -68,8 +69,11 @@ export function openState(
   const named = claiming && directoryOf(claiming, locks, logger);
   const temporaryDirectory = toText(valueOf(environment, 'TMPDIR') ?? '');
   const isDefault = typeof stateDir === 'object' && stateDir !== null;
-  const open = (): Directory | null =>
-    isDefault ? directoryOf(claimDefault(temporaryDirectory, locks), locks, logger) : named;
+  const open = (): Directory | null => {
+    if (!isDefault) return named;
+    if (mayHang(temporaryDirectory)) guardVolume(addon);
+    return directoryOf(claimDefault(temporaryDirectory, locks), locks, logger);
+  };
   const warn = logger.warnOnce;
   const path = claiming?.kind === 'claimed' ? claiming.claim.directory : null;
   const inheritance = path === null ? NO_INHERITANCE : recover(path, warn);

@@ -24,8 +24,8 @@ const partOf = (bytes: Buffer, offset: number, length: number): Buffer =>
   bytes.subarray(offset, offset + Math.min(length, LARGEST_CALL));
 
 export class VolumeCalls implements FileCalls {
-  /** The first run depends on what the directory remembers, so until then only a stop ends a wait. */
-  isStarting = true;
+  /** The first run depends on what a named directory remembers, so until then only a stop ends a wait. */
+  isStarting = false;
   readonly #addon: Addon;
   /** The closes and removals that were asked for while the volume hung. They go before any later call. */
   readonly #owed = new Map<string | number, Request>();

@@ -27,7 +27,7 @@ async function mountVolume(context, files) {
   };
 }
 
-const TICKING = `trap 'touch asked; exit' TERM; echo "run $RUNAGAIN_RUN"
+const TICKING = `trap 'touch asked; exit 0' TERM; echo "run $RUNAGAIN_RUN"
   until rm again 2>/dev/null; do [ -e mended ] && echo later || echo tick; sleep 0.02; done`;
 
 for (const [what, flags] of [
@@ -60,6 +60,26 @@ for (const [what, flags] of [
     expect((await worker.ended).code).toBe(0);
   });
 }
+
+test('a command restarts and stops while the volume of TMPDIR hangs', async (context) => {
+  const volume = await mountVolume(context);
+  const worker = start('', TICKING, { ...volume.place, env: { TMPDIR: `${volume.place.dir}/volume` } });
+  await worker.until(() => worker.read(`disk/runagain-${process.getuid()}/runagain.json`));
+  await volume.hang();
+  await worker.logged('state.failed');
+  worker.write('again');
+  await worker.printed('run 2\ntick\n');
+  await volume.mend();
+  worker.write('mended');
+  await worker.until(async () => (await worker.exec('logs')).stdout.includes('later'));
+
+  await volume.hang();
+  await worker.signal('SIGTERM');
+  await worker.logged('finished');
+  expect(worker.has('asked')).toBe(true);
+  await volume.mend();
+  expect((await worker.ended).code).toBe(0);
+});
 
 test('a pause says that it is not saved while the volume hangs, and is saved after', async (context) => {
   const volume = await mountVolume(context);

@@ -3,7 +3,7 @@
 
 enum { HEADER_SIZE = 32, WRITTEN_OFFSET = 24, PATIENCE_MS = 1000 };
 
-// Like pwrite. In a named state directory, the descriptor belongs to the volume's thread.
+// Like pwrite. In a state directory that may hang, the descriptor belongs to the volume's thread.
 static ssize_t write_at(int fd, const void *bytes, size_t size, off_t offset) {
   if (!volume_is_started(STATE_VOLUME)) return pwrite(fd, bytes, size, offset);
   struct bytes in = {(char *)bytes, size < LARGEST_FILE_CALL ? size : LARGEST_FILE_CALL};
