@@ -1,7 +1,11 @@
 import type { Why } from './backlog/demand.ts';
 import type { HangCause, HookName, RecycleCause, Result, RunRecord, StreakEnds, Tails } from './instance/state.ts';
 import type { ReasonForTerm } from './instance/wrappers.ts';
-import type { NamedProcess } from './protocol.ts';
+
+export interface NamedProcess {
+  readonly pid: number;
+  readonly name: string;
+}
 
 interface OfLeftovers {
   readonly run: number;

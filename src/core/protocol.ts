@@ -4,7 +4,7 @@ import type { WaitTarget } from '../config/values/wait-target.ts';
 import type { ControlCommand, Reply } from './control.ts';
 import type { Exit, InstanceName, Result, Tails, TimerName } from './instance/state.ts';
 import type { ProcessView } from './instance/wrappers.ts';
-import type { Notice } from './notices.ts';
+import type { NamedProcess, Notice } from './notices.ts';
 
 export interface Moment {
   /** Monotonic milliseconds. */
@@ -99,11 +99,6 @@ export interface Terms {
   readonly killIgnoringAfterMs: number | null;
   /** For lingering ones. Until then, the instance's own timer is the deadline. */
   readonly killAfterMs: number | null;
-}
-
-export interface NamedProcess {
-  readonly pid: number;
-  readonly name: string;
 }
 
 /** Whose leftovers they are. They can outlive the slot, and the program too. */

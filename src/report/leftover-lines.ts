@@ -1,10 +1,8 @@
 // The log lines about what runs leave behind.
 import { signalName } from '../config/values/signals.ts';
-import type { Notice } from '../core/notices.ts';
-import { MOST_BACKGROUND_RUNS, MOST_DRAINING_RUNS } from '../core/pool/lingering.ts';
-import type { NamedProcess } from '../core/protocol.ts';
+import type { NamedProcess, Notice } from '../core/notices.ts';
+import { MOST_BACKGROUND_RUNS, MOST_DRAINING_RUNS } from '../core/pool/lingering-runs.ts';
 import { printable } from './excerpt.ts';
-import type { LogLine } from './log-lines.ts';
 import { plural } from './phrases.ts';
 
 const MOST_NAMED = 8;
@@ -16,10 +14,14 @@ export function nameProcesses(processes: readonly NamedProcess[]): string {
   return named.join(', ') + (processes.length > MOST_NAMED ? ` and ${processes.length - MOST_NAMED} more` : '');
 }
 
-export function leftoverLine(notice: Notice & { readonly event: `leftover.${string}` }): LogLine {
+export function leftoverLine(notice: Notice & { readonly event: `leftover.${string}` }): {
+  readonly level: 'debug' | 'info' | 'warn';
+  readonly msg: string;
+  readonly fields: object;
+} {
   const { event, run, processes } = notice;
   const what = `what run ${run} left behind${processes.length > 0 ? `: ${nameProcesses(processes)}` : ''}`;
-  const fields = { event, run, processes: processes.slice(0, MOST_NAMED) };
+  const fields = { run, processes: processes.slice(0, MOST_NAMED) };
   switch (event) {
     case 'leftover.ended': {
       const { repeats } = notice;

@@ -82,8 +82,10 @@ function ordinaryLine(instance: About, notice: Exclude<Notice, { readonly result
     case 'leftover.ended':
     case 'leftover.lingers':
     case 'leftover.awaited':
-    case 'leftover.crowded':
-      return leftoverLine(notice);
+    case 'leftover.crowded': {
+      const { level, msg, fields } = leftoverLine(notice);
+      return line(level, event, msg, fields);
+    }
     case 'spin': {
       const limit = `--min-uptime ${printDuration(settings.minUptime)}`;
       const what = `${command} exited cleanly within ${limit} ${SHORT_RUNS_ALLOWED} times in a row`;

@@ -1,27 +1,12 @@
-// Leftovers that go on after their run is over: how many runs may have them, and how they are seen out.
+// Sees out the leftovers that go on after their run is over.
 import { SIGTERM } from '../../config/values/signals.ts';
 import { UNATTENDED_KILL_MS } from '../instance/end-run.ts';
 import { printName } from '../instance/state.ts';
 import type { LeftoversEvent } from '../protocol.ts';
 import { tellEndedLeftovers } from './ended-leftovers.ts';
-import type { Lingering, Pool } from './state.ts';
+import { areDaemons, hasRoomToLinger, MOST_BACKGROUND_RUNS, workLingeringOf } from './lingering-runs.ts';
+import type { Lingering } from './state.ts';
 import type { PoolTransition } from './transition.ts';
-
-/** For one instance. Beyond this, the next run waits for what the last one left. */
-export const MOST_DRAINING_RUNS = 16;
-/** For one scheduled instance. No time may be held up, so beyond this what the oldest run left is ended. */
-export const MOST_BACKGROUND_RUNS = 64;
-
-/** They belong to the container, and no command waits for them. */
-export const areDaemons = ({ program }: Lingering): boolean => program.settings.leftovers === 'daemons';
-
-export function workLingeringOf({ lingering }: Readonly<Pool>, key: string): readonly Lingering[] {
-  return lingering.filter((each) => each.key === key && !areDaemons(each));
-}
-
-export function hasRoomToLinger(pool: Readonly<Pool>, key: string): boolean {
-  return workLingeringOf(pool, key).filter(({ areSpared }) => !areSpared).length < MOST_DRAINING_RUNS;
-}
 
 function end(pool: PoolTransition, lingering: Lingering, asks: boolean, killAfterMs: number | null): void {
   const { state, at } = pool;

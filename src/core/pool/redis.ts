@@ -1,9 +1,7 @@
 // An outage of a program's Redis. Its address may be a guess, so it counts only once that Redis has been seen up.
 import { redisOf, redisUrlOf } from '../../config/plan/servers.ts';
 import type { WaitServer } from '../../config/values/wait-target.ts';
-import type { PoolEvent } from '../protocol.ts';
 import type { Desired } from './desired.ts';
-import type { PoolTransition } from './transition.ts';
 
 /** A reload may have changed the address since. */
 function isKnown({ seenRedis, program }: Desired): boolean {
@@ -14,15 +12,3 @@ export const knownRedisOf = (desired: Desired): WaitServer | null =>
   isKnown(desired) ? redisOf(desired.program) : null;
 
 export const isRedisDown = (desired: Desired): boolean => desired.seenRedis?.isUp === false && isKnown(desired);
-
-export function onRedisSeen(
-  pool: PoolTransition,
-  desired: Desired,
-  { program, url, isUp }: PoolEvent & { readonly type: 'redisSeen' },
-): void {
-  const known = knownRedisOf(desired);
-  if (url !== redisUrlOf(desired.program) || (!known && !isUp)) return;
-  if (known && isUp === isRedisDown(desired))
-    pool.notice({ event: isUp ? 'redis.up' : 'redis.down', program, redis: known.name });
-  pool.desire({ ...desired, seenRedis: { url, isUp } });
-}

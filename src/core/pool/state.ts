@@ -2,8 +2,8 @@
 import type { Plan, Program } from '../../config/plan/plan.ts';
 import type { Instance } from '../instance/instance.ts';
 import { type History, type InstanceName, NO_HISTORY, NO_TOTALS, type Result, type Totals } from '../instance/state.ts';
-import type { LeftoversEnded } from '../notices.ts';
-import type { NamedProcess, PoolTimerName } from '../protocol.ts';
+import type { LeftoversEnded, NamedProcess } from '../notices.ts';
+import type { PoolTimerName } from '../protocol.ts';
 import type { Desired } from './desired.ts';
 
 export interface Stop {

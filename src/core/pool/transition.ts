@@ -8,7 +8,7 @@ import type { Effect, Moment, PoolTimerName } from '../protocol.ts';
 import { blockOf } from './blocks.ts';
 import type { Desired } from './desired.ts';
 import { knownRedisOf } from './redis.ts';
-import { hasRoomToLinger } from './lingering.ts';
+import { hasRoomToLinger } from './lingering-runs.ts';
 import { isSpared } from './sparing.ts';
 import { type Command, currentOf, desiredOf, type Pool } from './state.ts';
 

@@ -6,7 +6,7 @@ import { withReading } from '../backlog/demand.ts';
 import type { PoolEvent } from '../protocol.ts';
 import { withBusyRuns } from './activity.ts';
 import { type Desired, hasBacklog } from './desired.ts';
-import { onRedisSeen } from './redis.ts';
+import { isRedisDown, knownRedisOf } from './redis.ts';
 import { onDue } from './scheduled-runs.ts';
 import type { Pool } from './state.ts';
 import type { PoolTransition } from './transition.ts';
@@ -38,6 +38,18 @@ function withBacklog({ state, at }: PoolTransition, desired: Desired, reading: n
   const jobs = reading === null ? null : withBusyRuns(state, program, reading);
   const range = program.range ?? { min: count, max: count };
   return { ...desired, demand: demand && withReading(demand, jobs, at.now, { range, settings: program.settings }) };
+}
+
+function onRedisSeen(
+  pool: PoolTransition,
+  desired: Desired,
+  { program, url, isUp }: PoolEvent & { readonly type: 'redisSeen' },
+): void {
+  const known = knownRedisOf(desired);
+  if (url !== redisUrlOf(desired.program) || (!known && !isUp)) return;
+  if (known && isUp === isRedisDown(desired))
+    pool.notice({ event: isUp ? 'redis.up' : 'redis.down', program, redis: known.name });
+  pool.desire({ ...desired, seenRedis: { url, isUp } });
 }
 
 export function onWatcherEvent(pool: PoolTransition, event: WatcherEvent): void {

@@ -2,7 +2,8 @@
 // their descendants become its children in turn. A `kubectl exec` is nobody's child here, and is never touched.
 import { SIGCONT, SIGKILL, SIGTERM } from '../../config/values/signals.ts';
 import { receiversOf, signalFor } from '../../core/instance/wrappers.ts';
-import type { NamedProcess, SignalledLeftovers, Terms } from '../../core/protocol.ts';
+import type { NamedProcess } from '../../core/notices.ts';
+import type { SignalledLeftovers, Terms } from '../../core/protocol.ts';
 import { monotonicNow } from '../../runtime/clock.ts';
 import { signalGroup } from '../../system/kill.ts';
 import { dispositionsOf, entryOf } from '../../system/proc.ts';

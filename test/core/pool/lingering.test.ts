@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { MOST_BACKGROUND_RUNS, MOST_DRAINING_RUNS } from '../../../src/core/pool/lingering.ts';
+import { MOST_BACKGROUND_RUNS, MOST_DRAINING_RUNS } from '../../../src/core/pool/lingering-runs.ts';
 import { read } from '../../support/settings.ts';
 import { exit, running, settle, type World } from '../../support/world.ts';
 

@@ -4,7 +4,8 @@ import { type Instance, isAtWork, isLeftToFinish } from '../../instance/instance
 import type { RecycleCause } from '../../instance/state.ts';
 import { blockOf, isActive } from '../blocks.ts';
 import { firstToEnd } from '../dependencies/stop-order.ts';
-import { awaitLingering, workLingeringOf } from '../lingering.ts';
+import { awaitLingering } from '../lingering.ts';
+import { workLingeringOf } from '../lingering-runs.ts';
 import { type Command, currentOf, desiredOf, type Groups, type Pool, slotsOf } from '../state.ts';
 import type { PoolTransition } from '../transition.ts';
 import { hasOldRun, isInTheWay } from './goals.ts';

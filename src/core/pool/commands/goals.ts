@@ -8,7 +8,7 @@ import { blockOf, isActive, isStaying } from '../blocks.ts';
 import { factsOf, hasRunBefore } from '../dependencies/conditions.ts';
 import { type Obstacle, obstaclesOf } from '../dependencies/obstacles.ts';
 import { type Desired, isProven, modeOf, mostOf } from '../desired.ts';
-import { workLingeringOf } from '../lingering.ts';
+import { workLingeringOf } from '../lingering-runs.ts';
 import { failureOf } from '../releases/release.ts';
 import {
   type Command,
