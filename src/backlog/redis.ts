@@ -8,9 +8,10 @@ import type { Readings, Watch } from './readings.ts';
 import type { Script } from './script.ts';
 
 const ANSWER_WITHIN_MS = 3000;
-// Redis decodes about 100 kB in a millisecond, so this keeps readings near 0.5% of its time.
-const BYTES_PER_MS_OF_PAUSE = 500;
-// A slow answer may be the network's fault, or our own, so it counts for much less than bytes do.
+// After decoding jobs, a pause that is 200 times as long keeps readings at 0.5% of Redis's time.
+const PAUSE_PER_MS_OF_DECODING = 200;
+// The rest of an answer's time is the network's, or our own. Redis usually decodes three times this in a millisecond.
+const LEAST_BYTES_DECODED_PER_MS = 30_000;
 const PAUSE_PER_MS_OF_ANSWER = 2;
 const LONGEST_ADDED_PAUSE_MS = 60_000;
 
@@ -23,7 +24,8 @@ export interface RedisSource {
 
 /** The interval, unless the reading was large or slow. */
 export function pauseAfter(intervalMs: number, bytesRead: number, answerMs: number): number {
-  const earned = Math.max(bytesRead / BYTES_PER_MS_OF_PAUSE, answerMs * PAUSE_PER_MS_OF_ANSWER);
+  const decodingMs = Math.min(answerMs, bytesRead / LEAST_BYTES_DECODED_PER_MS);
+  const earned = Math.max(decodingMs * PAUSE_PER_MS_OF_DECODING, answerMs * PAUSE_PER_MS_OF_ANSWER);
   return Math.max(intervalMs, Math.min(earned, LONGEST_ADDED_PAUSE_MS));
 }
 

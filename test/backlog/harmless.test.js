@@ -30,10 +30,11 @@ test('the pause grows after a large or a slow reading, up to a minute', () => {
   const pauses = [
     [65_536, 5],
     [1_000_000, 10],
+    [900_000, 1000],
     [0, 3000],
-    [500_000_000, 0],
+    [500_000_000, 3000],
   ].map(([bytes, ms]) => pauseAfter(500, bytes, ms));
-  expect(pauses).toEqual([500, 2000, 6000, 60_000]);
+  expect(pauses).toEqual([500, 2000, 6000, 6000, 60_000]);
 });
 
 test("a Sidekiq process's queues are found among its capsules", async (context) => {
