@@ -7,7 +7,8 @@ const RANGE = '--instances 0-3 --scale-down-after 8s --log-level debug';
 
 async function startShrinking(context, name, flags, options = '') {
   const cell = await openCell(context, name);
-  await cell.send(1, '2:wait', 3);
+  // The long job comes last, or a worker that prefetches might hold another behind it.
+  await cell.send(1, 2, '3:wait');
   const container = cell.start({ options: `${RANGE} ${options}`, command: `${cell.worker.work} ${flags}` });
   await cell.took(1, 2, 3);
   return { cell, container };
