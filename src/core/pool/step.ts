@@ -76,16 +76,19 @@ function isInRoutine(pool: Readonly<Pool>, instance: Instance, now: number): boo
   return isOrdinaryRun && isWell && isLeftAlone && isSettled && surplusOf(desired) === 0;
 }
 
-/** Returns whether the instance was in its routine before the event, and still is. */
+/** Every instance checks twice a second during an outage, and no rule cares until a check passes. */
+const isInOutage = ({ waitingFor }: Instance): boolean => Boolean(waitingFor?.length);
+
+/** Returns whether the event has changed nothing that a rule looks at. */
 function handleForInstance(pool: PoolTransition, event: Addressed<InstanceEvent>): boolean {
   const { state, at } = pool;
   const instance = state.instances[event.slot];
   if (!instance) return true;
-  const wasInRoutine = isInRoutine(state, instance, at.now);
+  const [wasInRoutine, wasInOutage] = [isInRoutine(state, instance, at.now), isInOutage(instance)];
   const transition = pool.change(instance);
   handleEvent(transition, event);
   if (event.type === 'started') watchMemory(pool, transition.settings);
-  return wasInRoutine && isInRoutine(state, transition.state, at.now);
+  return wasInOutage ? isInOutage(transition.state) : wasInRoutine && isInRoutine(state, transition.state, at.now);
 }
 
 function handle(pool: PoolTransition, event: PoolEvent): void {
