@@ -65,8 +65,11 @@ function countRun(transition: Transition, run: Run, record: RunRecord, verdict: 
 /** A restart that came as the command was ending by itself still gets its run. A command's --timeout costs no backoff. */
 function afterCommands({ state }: Transition, run: Run, next: Next): Next {
   const isRestarted = run.cause === null && run.generation < state.trial.generation;
-  if (isRestarted && 'result' in next) state.streak = FRESH_STREAK;
-  return isRestarted || (run.forcedAt !== null && 'delayMs' in next) ? AT_ONCE : next;
+  if ('delayMs' in next) return isRestarted || run.forcedAt !== null ? AT_ONCE : next;
+  // Only a command is owed a run. Signals that keep coming must not keep the cap from being reached.
+  if (!isRestarted || !state.isDue) return next;
+  state.streak = FRESH_STREAK;
+  return AT_ONCE;
 }
 
 export function concludeRun(transition: Transition, run: Run, tails: Tails, hadLeftovers: boolean): void {

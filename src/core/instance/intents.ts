@@ -61,6 +61,7 @@ export function restart(transition: Transition, cause: RecycleCause): void {
     case 'waiting':
       return transition.hasTimer('delay') ? proceed(transition, AT_ONCE) : startIfFree(transition);
     case 'after-run':
+      if ('result' in phase.next && !state.isDue) return;
       if ('result' in phase.next) state.streak = FRESH_STREAK;
       state.phase = { ...phase, next: AT_ONCE };
       return;

@@ -53,5 +53,7 @@ programs:
   await pod.exec('stop', 'mail');
   await pod.exec('start', '--no-wait', 'mail');
   await pod.until(() => pod.lines.filter((line) => line.startsWith('up')).length === 4);
-  expect(await readiness(pod, 'mail')).toBe('not ready: mail:0 has yet to prove itself after 1 failure in a row\n');
+  expect(await readiness(pod, 'mail')).toMatch(
+    /^not ready: mail:0 has yet to prove itself after 1 failure in a row, with \d+s left\n$/,
+  );
 });

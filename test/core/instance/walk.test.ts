@@ -239,3 +239,10 @@ test('a failure during an outage costs no retry, and clean runs are not checked'
   world.answer(1, failure, up, 1);
   expect(world.finishes).toEqual([{ reason: 'RetriesExhausted', exitCode: 1 }]);
 });
+
+test('--restart-on among the leftovers of the last failure does not lift the cap', () => {
+  const world = clearing({ restartOn: [1], maxRetries: 0 }, 3);
+  world.send({ type: 'signal', signal: 1 });
+  world.answer(1);
+  expect(world.finishes).toEqual([{ reason: 'RetriesExhausted', exitCode: 3 }]);
+});
