@@ -1,5 +1,6 @@
 // Runs each script under the real supervisord and under ours, and compares lines, exit codes, events and files.
 // SEED and SEEDS choose the random sequences. docs/reference/supervisord.md lists the differences that remain.
+import { once } from 'node:events';
 import { existsSync, readdirSync, statSync } from 'node:fs';
 import { expect, test } from 'vitest';
 import { needs } from '../support/needs.js';
@@ -106,6 +107,22 @@ compare('logs', EACH_CLIENT, async (pair) => {
   pair.note(followed);
   await pair.script('clear named nobody; tail named');
   pair.note(JSON.stringify([pair.read('out.log'), pair.read('err.log')]));
+});
+
+compare('Ctrl-C ends tail -f, and the shell goes on', EACH_CLIENT, async (pair) => {
+  await pair.start(program('a', 'sh -c "echo hello; exec sleep 1000"', 'startsecs=0'));
+  pair.write('actions', 'tail -f a\nstatus a\n');
+  for (const how of ['tail -f a', '<actions']) {
+    let said = '';
+    const script = `PYTHONUNBUFFERED=1 exec ${pair.supervisorctl} -c main.conf ${how}`;
+    const client = pair.spawn(['sh', '-c', script], (text) => {
+      said += text;
+    });
+    await pair.until(() => said.includes('hello\n'));
+    client.kill('SIGINT');
+    const [code] = await once(client, 'close');
+    pair.note(`${said}exit ${code}`);
+  }
 });
 
 compare('reread, update, add, remove, avail, reload and shutdown', EACH_CLIENT, async (pair) => {

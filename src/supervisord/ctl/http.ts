@@ -32,11 +32,13 @@ export function exchange(
   path: string,
   body: string | null,
   onPiece: (piece: Buffer) => boolean,
+  signal?: AbortSignal,
 ): Promise<void> {
   const options: Http.RequestOptions = {
     ...addressOf(url),
     path,
     agent: false,
+    signal,
     method: body === null ? 'GET' : 'POST',
     // The real server holds a log back unless it may send chunks, which it does only on a connection that is kept.
     headers: body === null ? { Connection: 'keep-alive' } : { 'Content-Type': 'text/xml' },

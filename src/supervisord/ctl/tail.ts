@@ -16,9 +16,20 @@ interface Log {
   readonly operands: readonly string[];
 }
 
+/** Ctrl-C ends only the action, so that the shell goes back to its prompt. */
 async function follow(session: Session, route: string): Promise<void> {
+  const ctrlC = new AbortController();
+  const interrupt = (): void => ctrlC.abort();
+  process.once('SIGINT', interrupt);
   session.say('==> Press Ctrl-C to exit <==');
-  await exchange(session.server, route, null, (piece) => print(1, piece));
+  try {
+    await exchange(session.server, route, null, (piece) => print(1, piece), ctrlC.signal);
+  } catch (error) {
+    if (!ctrlC.signal.aborted) throw error;
+  } finally {
+    process.off('SIGINT', interrupt);
+  }
+  if (ctrlC.signal.aborted) session.say('');
 }
 
 /** `amount` is `-f` or `-BYTES`. */
