@@ -12,7 +12,8 @@ const FILES = {
 async function outcomeOf([options, leftover, exitCode]) {
   const first = `./${leftover} & ${awaitFile('up')}; exit ${exitCode}`;
   const script = `[ $RUNAGAIN_RUN = 1 ] && { ${first}; }; trap 'exit 0' TERM; echo next; ${awaitFile('never')}`;
-  const container = start(options, script, { dir: scratch(FILES) });
+  // Horizon's Redis is a socket that does not exist, so that the machine's own is never asked.
+  const container = start(options, script, { dir: scratch(FILES), env: { REDIS_HOST: '/none' } });
   await container.printed('next');
   // The point is that time passes, beyond any deadline of 30 s.
   await sleep(options.includes('horizon') ? 33_000 : 3000);

@@ -5,7 +5,8 @@ import { EVERY_SECOND, SELDOM, server, startPod } from '../support/programs.js';
 
 // Tells of each SIGTERM, and finishes its job once the file `go` exists.
 const JOB = `#!/bin/sh\ntrap 'echo "$1 asked"' TERM; : >"$1.up"; ${awaitFile('go')}; echo "$1 done"`;
-const withJob = () => ({ dir: scratch({ job: JOB }) });
+// Horizon's Redis is a socket that does not exist, so that the machine's own is never asked.
+const withJob = () => ({ dir: scratch({ job: JOB }), env: { REDIS_HOST: '/none' } });
 const LEAVE_JOB = `./job $RUNAGAIN_RUN & ${awaitFile('$RUNAGAIN_RUN.up')}`;
 
 for (const mode of [[], ['--instances', '1']]) {

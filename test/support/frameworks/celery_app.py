@@ -16,6 +16,8 @@ app.conf.timezone = "America/St_Johns"
 if "ROUTED" in os.environ:
     app.conf.broker_transport_options.update(priority_steps=list(range(10)), sep=":", queue_order_strategy="priority")
     app.conf.task_queues = [Queue(name, Exchange("tasks", "topic"), f"{name}.#") for name in ("mail", "sms")]
+    # Without these, Celery loses a task that it retries.
+    app.conf.update(task_default_queue="mail", task_default_exchange="tasks", task_default_exchange_type="topic")
 
 
 @app.task(name="job", bind=True)
