@@ -5,7 +5,7 @@ import type { LeftoversEvent, Variables, Terms } from '../core/protocol.ts';
 import type { InstanceProcesses, InstanceSetup, Warn } from '../runtime/ports.ts';
 import type { Addon } from '../system/addon.ts';
 import { signalGroup, signalProcess } from '../system/kill.ts';
-import { dispositionsOf, withDescendants } from '../system/proc.ts';
+import { dispositionsOf, entryOf, withDescendants } from '../system/proc.ts';
 import type { Command, Commands } from './spawn/command.ts';
 import { Hooks } from './spawn/hooks.ts';
 import type { KeeperSetup } from './keepers/keeper.ts';
@@ -50,6 +50,7 @@ export class NativeInstance implements InstanceProcesses {
   /** What is to be done to a run whose keeper has not yet told us its pid. */
   #onceStarted: (() => void)[] | null = null;
   #killing = false;
+  #killedOthers = false;
   #stop: RunStopModule.RunStop | null = null;
   #leftovers: LeftoversModule.Leftovers | null = null;
   /** No run and no hook has started since the last was cleared. */
@@ -152,9 +153,11 @@ export class NativeInstance implements InstanceProcesses {
     this.#killing = true;
     const { pid } = this;
     const { settings, section } = this.#setup.program;
+    const killsGroup = settings.signalGroup || section?.killsAsGroup || !this.#sparesBackground();
+    const isOther = (member: number): boolean => member !== pid && entryOf(member)?.isZombie === false;
+    this.#killedOthers ||= pid !== null && killsGroup && this.members().some(isOther);
     this.#stop?.kill();
     if (pid !== null && deliver().killWithWorker(pid) === 'forbidden') this.#warnOfForbidden(SIGKILL);
-    const killsGroup = settings.signalGroup || section?.killsAsGroup || !this.#sparesBackground();
     if (pid !== null && killsGroup) signalGroup(this.#family.group, SIGKILL);
     this.#leftovers?.kill();
   }
@@ -268,7 +271,9 @@ export class NativeInstance implements InstanceProcesses {
   #onRunEnded(ended: Exit): void {
     const { terminal, oom, send } = this.#setup;
     this.#stop = null;
-    const exit = terminal?.takeBack() ? { ...ended, readInput: true } : ended;
+    const withKills = this.#killedOthers ? { ...ended, killedOthers: true } : ended;
+    this.#killedOthers = false;
+    const exit = terminal?.takeBack() ? { ...withKills, readInput: true } : withKills;
     const evidence = oom.explains(exit.exitCode);
     send({ type: 'exited', run: this.#run, exit: evidence ? { ...exit, oom: evidence } : exit });
   }

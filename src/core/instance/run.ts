@@ -78,7 +78,8 @@ export function onExited(transition: Transition, run: Run, exit: Exit): void {
   const { state, settings } = transition;
   run.endedAt = transition.at.now;
   run.exit = exit;
-  run.killed &&= exit.signal === SIGKILL; // it may have finished just before our SIGKILL
+  // It may have finished just before our SIGKILL.
+  run.killed &&= exit.signal === SIGKILL || exit.killedOthers === true;
   if (exit.startError) run.cause = 'start';
   else if (exit.oom && !run.killed && (run.cause === null || run.cause === 'max-memory')) run.cause = 'oom';
   // Leftovers can put the verdict off for a while, and readiness should not wait for it.

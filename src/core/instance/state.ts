@@ -94,6 +94,8 @@ export interface Exit {
   readonly oom?: { readonly limit: number | null };
   /** Set if it read what somebody typed on its terminal, and that makes it a one-off. */
   readonly readInput?: boolean;
+  /** Set if our SIGKILL reached other processes of the run, whatever became of the command itself. */
+  readonly killedOthers?: boolean;
 }
 
 /** Time that counts toward a hang, and the last sign of life of each kind. */

@@ -246,3 +246,15 @@ test('--restart-on among the leftovers of the last failure does not lift the cap
   world.answer(1);
   expect(world.finishes).toEqual([{ reason: 'RetriesExhausted', exitCode: 3 }]);
 });
+
+test.for([false, true])(
+  'an exit just before the SIGKILL is clean only if that hit nothing else: %s',
+  (killedOthers) => {
+    const world = running({ stopTimeout: 100 });
+    world.signal(15);
+    world.pass(100);
+    world.slot().exit({ exitCode: 0, signal: null, killedOthers });
+    world.answer(1);
+    expect(world.finishes).toMatchObject([{ exitCode: killedOthers ? 137 : 0 }]);
+  },
+);
