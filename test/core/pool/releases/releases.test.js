@@ -41,6 +41,7 @@ test('an instance that is added while the code on disk is broken costs no good w
   await pool.logged('run.ended', 10);
   expect((await instancesOf(pool, 'notReady'))[2]).toMatch(/^is failing/);
   expect([pool.code, linesWith(pool, 'asked')]).toEqual([undefined, []]);
+  expect([(await pool.exec('scale', '3')).code, (await pool.exec('scale', '2')).code]).toEqual([1, 0]);
 });
 
 const AFTER_A_BAD_RELOAD = {
