@@ -9,7 +9,16 @@ import { type Block, hasProcesses, type Instance } from '../../instance/instance
 import { hasFailedTrial } from '../../instance/trial.ts';
 import { applySizes } from '../backlog.ts';
 import { blockOf, isActive } from '../blocks.ts';
-import { type Desired, hasBacklog, isProven, mostOf, newDesired, normalizePauses, withModes } from '../desired.ts';
+import {
+  type Desired,
+  hasBacklog,
+  isProven,
+  mostOf,
+  newDesired,
+  newRelease,
+  normalizePauses,
+  withModes,
+} from '../desired.ts';
 import { withNewRelease } from '../releases/release.ts';
 import { allOf, desiredOf, type Goal, type Group, groupsOf, hasOldProgram, type Pool, slotsOf } from '../state.ts';
 import type { PoolTransition } from '../transition.ts';
@@ -33,9 +42,21 @@ function sourceOf({ settings, recipe }: Program): string {
   ]);
 }
 
+/** A command may still have goals for an earlier program of this name, and only a later generation can meet those. */
+function firstGenerationOf({ commands }: Readonly<Pool>, { name }: Program): number {
+  const goals = commands.flatMap((command) => [...command.goals.values()]);
+  const wanted = goals.filter((goal) => goal.name.program === name && goal.until === 'replaced');
+  return wanted.reduce((most, { generation }) => (generation < Infinity ? Math.max(most, generation) : most), 1);
+}
+
 /** Pauses stay, and so does a count from `scale` unless the file's own has changed. */
-function afterChange(before: Desired | undefined, program: Program, changed: ReadonlySet<string>): Desired {
-  if (!before) return newDesired(program);
+function afterChange(
+  pool: Readonly<Pool>,
+  before: Desired | undefined,
+  program: Program,
+  changed: ReadonlySet<string>,
+): Desired {
+  if (!before) return { ...newDesired(program), release: newRelease(program, firstGenerationOf(pool, program)) };
   // Its last runs are still draining, and they must count as outdated.
   if (before.isRemoved) return withNewRelease({ ...newDesired(program), release: before.release });
   const old = before.program;
@@ -111,7 +132,7 @@ export function reload(pool: PoolTransition, command: ControlCommand<'reload'>, 
   const isKept = (program: Program, old: Desired | undefined): boolean =>
     old?.isRemoved === false && runsAlike(old.program, program);
   const changed = new Set(plan.programs.flatMap((each) => (isKept(each, before.get(each.name)) ? [] : each.name)));
-  const staying = plan.programs.map((program) => afterChange(before.get(program.name), program, changed));
+  const staying = plan.programs.map((program) => afterChange(pool.state, before.get(program.name), program, changed));
   const total = staying.reduce((sum, { program, count }) => sum + (program.range ? 0 : count), 0);
   if (total > MOST_INSTANCES)
     return `with the counts from runagain scale, there would be ${total} instances. Scale down to ${MOST_INSTANCES} first`;

@@ -118,7 +118,10 @@ export function advanceOverlaps(pool: PoolTransition): void {
       cause !== null && cause !== 'leftovers' && cause !== 'schedule' && isAtWork(old) && currentOf(state, key);
     if (!replacement) continue;
     const isRelease = cause === 'restart' || cause === 'restart-on' || cause === 'reload';
-    if (pool.hasReached(passesAt(replacement, isProven(desiredOf(state, old))))) recycle(pool.change(old), cause);
+    // A reload may have given it a schedule, whose first run could be days away.
+    const isScheduled = replacement.program.settings.schedule !== null;
+    if (isScheduled || pool.hasReached(passesAt(replacement, isProven(desiredOf(state, old)))))
+      recycle(pool.change(old), cause);
     else if (isRelease && isActive(state, replacement) && (replacement.trial.hasFailed || hasFailed(replacement)))
       giveUp(pool, pool.change(old), pool.change(replacement), cause);
   }

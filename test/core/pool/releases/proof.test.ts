@@ -209,3 +209,20 @@ test('with --overlap, a restart onto code that is over --max-memory at once fail
   crashFor(settle(world), 9000, Infinity, 0);
   expect(replies.at(-1)?.kind).toBe('failed');
 });
+
+test('a program that is removed and added again during a restart --together meets that restart', () => {
+  const world = proven({}, {});
+  const replies = world.command({ ...RESTART, together: true });
+  exit(world, 1, 0).command({ name: 'reload', plan: planWith(true, {}) });
+  world.command({ name: 'reload', plan: planWith(true, {}, {}) });
+  exit(world, 0, 0).pass(10_000);
+  expect(replies.at(-1)?.kind).toBe('done');
+});
+
+test('a reload that gives a program a schedule ends the old half of its overlap', () => {
+  const world = proven({ settings: { overlap: true, readyCmd: null, maxLifetime: 20_000, jitter: 0 } });
+  world.pass(10_000);
+  const schedule = { expression: '0 0 1 1 *', zone: 'UTC' };
+  settle(world).command({ name: 'reload', plan: planWith(true, { settings: { schedule } }) });
+  expect(asked(exit(world, 1, 0))).toEqual([0]);
+});
