@@ -220,9 +220,9 @@ test('a program that is removed and added again during a restart --together meet
 });
 
 test('a reload that gives a program a schedule ends the old half of its overlap', () => {
-  const world = proven({ settings: { overlap: true, readyCmd: null, maxLifetime: 20_000, jitter: 0 } });
+  const world = proven({ settings: { overlap: true, maxLifetime: 20_000, jitter: 0 } });
   world.pass(10_000);
   const schedule = { expression: '0 0 1 1 *', zone: 'UTC' };
-  settle(world).command({ name: 'reload', plan: planWith(true, { settings: { schedule } }) });
-  expect(asked(exit(world, 1, 0))).toEqual([0]);
+  exit(settle(world), 1, 1).command({ name: 'reload', plan: planWith(true, { settings: { schedule } }) });
+  expect(asked(world)).toEqual([0]);
 });
