@@ -123,12 +123,16 @@ function instanceStatus(pool: Readonly<Pool>, instance: Instance, at: Moment, { 
   const desired = desiredOf(pool, instance);
   const block = blockOf(pool, instance);
   const awaitsDependency = block === 'dependency' && !instance.run;
-  const old = retiredOf(pool, instance).at(-1);
+  const retired = retiredOf(pool, instance);
+  const old = retired.at(-1);
   // While a replacement backs off, the old run is the one at work.
   const working = instance.run || !old?.run ? instance : old;
   const own = ofSlot(working.slot);
-  const besides = old?.run &&
-    working !== old && { ...ofSlot(old.slot), run: old.run.number, runStartedAt: startOf(old, at) };
+  const older = retired.toReversed().flatMap((each) => {
+    const { slot, run } = each;
+    return run && each !== working ? { ...ofSlot(slot), run: run.number, runStartedAt: startOf(each, at) } : [];
+  });
+  const [oldRun, ...earlierRuns] = older.map(({ run, pid, runStartedAt }) => ({ run, pid, runStartedAt }));
   const ready = at.now >= readyFromOf(pool, instance);
   const awaited =
     awaitsDependency && !resultOf(instance) ? desired.awaits.map(({ program }) => program) : instance.waitingFor;
@@ -141,14 +145,15 @@ function instanceStatus(pool: Readonly<Pool>, instance: Instance, at: Moment, { 
     pid: own.pid,
     runStartedAt: startOf(working, at),
     nextStartAt: nextStartOf(instance, desired, block, at),
-    memoryBytes: own.memoryBytes && own.memoryBytes + ((besides && besides.memoryBytes) || 0),
+    memoryBytes: own.memoryBytes && older.reduce((sum, each) => sum + (each.memoryBytes ?? 0), own.memoryBytes),
     busy: activity?.busy ?? null,
     busySince: activity && new Date(at.wall + activity.since - at.now).toISOString(),
     ready,
     notReady: ready ? undefined : whyInstanceIsNotReady(pool, instance, at.now),
     failed: hasFailed(instance) || undefined,
     hung: isHang(cause) ? cause : undefined,
-    oldRun: besides ? { run: besides.run, pid: besides.pid, runStartedAt: besides.runStartedAt } : undefined,
+    oldRun,
+    earlierRuns: earlierRuns.length > 0 ? earlierRuns : undefined,
     heartbeatAgeMs: heartbeatAgeOf(working, at.now),
     outputAgeMs: own.outputAgeMs,
     ...countsOf(instance.totals, instance.streak),

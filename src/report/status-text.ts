@@ -65,7 +65,7 @@ function job({ busy, busySince }: InstanceStatus, wall: number): string {
 function instanceRows(instances: readonly InstanceStatus[], wall: number): readonly Row[] {
   const uptime = (since: string | null): string => (since === null ? NOTHING : span(wall - Date.parse(since)));
   return instances.flatMap((instance) => {
-    const { run, pid, memoryBytes, runStartedAt, consecutiveFailures, oldRun } = instance;
+    const { run, pid, memoryBytes, runStartedAt, consecutiveFailures, oldRun, earlierRuns = [] } = instance;
     const name = printName(instance);
     const memory = memoryBytes === null ? NOTHING : memoryBytes < 1024 * 1024 ? '<1Mi' : mebibytes(memoryBytes);
     const row = [name, doing(instance), job(instance, wall), String(run ?? NOTHING), String(pid ?? NOTHING), memory];
@@ -76,17 +76,11 @@ function instanceRows(instances: readonly InstanceStatus[], wall: number): reado
       nextStart(instance, wall),
       lastSign(instance),
     ];
-    if (!oldRun) return [own];
-    const old = [
-      name,
-      'leaving',
-      NOTHING,
-      String(oldRun.run),
-      String(oldRun.pid ?? NOTHING),
-      NOTHING,
-      uptime(oldRun.runStartedAt),
-    ];
-    return [own, [...old, NOTHING, NOTHING, NOTHING]];
+    const older = (oldRun ? [oldRun, ...earlierRuns] : []).map((each) => {
+      const known = [name, 'leaving', NOTHING, String(each.run), String(each.pid ?? NOTHING), NOTHING];
+      return [...known, uptime(each.runStartedAt), NOTHING, NOTHING, NOTHING];
+    });
+    return [own, ...older];
   });
 }
 

@@ -31,6 +31,8 @@ interface Counts {
   readonly consecutiveFailures: number;
 }
 
+type OlderRun = Pick<InstanceStatus, 'run' | 'pid' | 'runStartedAt'>;
+
 export interface InstanceStatus extends InstanceName, Counts {
   readonly detail: Detail;
   /** The current or latest run; null before the first. */
@@ -51,7 +53,9 @@ export interface InstanceStatus extends InstanceName, Counts {
   /** The watch that is ending its run. */
   readonly hung?: HangCause;
   /** The old half of an overlap. */
-  readonly oldRun?: Pick<InstanceStatus, 'run' | 'pid' | 'runStartedAt'>;
+  readonly oldRun?: OlderRun;
+  /** Scheduled runs from before `oldRun` that are still going on, the newest first. */
+  readonly earlierRuns?: readonly OlderRun[];
   readonly heartbeatAgeMs?: number;
   readonly outputAgeMs?: number;
   readonly lastRun: PublicRun | null;
@@ -131,6 +135,7 @@ export function afterDeath(status: Status): Status {
     notReady: undefined,
     hung: undefined,
     oldRun: undefined,
+    earlierRuns: undefined,
     heartbeatAgeMs: undefined,
   };
   const instances = status.instances.map((instance) => ({ ...instance, ...idle, ...over }));

@@ -26,7 +26,7 @@ export const liveRuns = (world: World) =>
 
 function expectSlotsAsWanted(world: World): void {
   const { state } = world;
-  // Scheduled runs that later ones overlap come on top, and status shows only the newest of them.
+  // Scheduled runs that later ones overlap come on top.
   const earlier = allOf(state).filter(({ retiredFor }) => retiredFor === 'schedule');
   for (const { name } of world.slots.values()) {
     const overlapped = earlier.filter(({ key }) => key === name).length;
@@ -39,9 +39,8 @@ function expectSlotsAsWanted(world: World): void {
     if (!desired.program.range || desired.isRemoved) expect(staying).toEqual([...Array(desired.count).keys()]);
     else expect(desired.count).toBeLessThanOrEqual(desired.program.range.max);
   }
-  const shown = statusIn(world).instances.flatMap(({ run, oldRun }) => [run, oldRun?.run]);
-  const toShow = liveRuns(world).filter(({ run }) => !earlier.some((each) => each.run?.number === run));
-  expect(shown).toEqual(expect.arrayContaining(toShow.map(({ run }) => run)));
+  const shown = statusIn(world).instances.flatMap((each) => [each, each.oldRun, ...(each.earlierRuns ?? [])]);
+  expect(shown.map((each) => each?.run)).toEqual(expect.arrayContaining(liveRuns(world).map(({ run }) => run)));
 }
 
 /** A command that exits 0 has left no old run. */
