@@ -46,8 +46,9 @@ export function instancesToRemove(
   const { count, mode, demand } = desired;
   const surplus = staying.length - count;
   if (surplus <= 0) return [];
-  // A pause drains them all anyway.
-  if (mode !== 'run') return staying.slice(count);
+  // A pause drains them all, in its own order. One that it has not reached stays, since a resume may come first.
+  const isReached = (instance: Instance): boolean => ![instance, ...retiredOf(pool, instance)].some(isAtWork);
+  if (mode !== 'run') return staying.filter(isReached).toReversed().slice(0, surplus);
   // The others would not take the scheduler over for minutes, so it goes only with the last of them.
   const isLast = count === 0 && staying.every(runsScheduler);
   const candidates = staying.filter((instance) => isLast || !runsScheduler(instance)).toReversed();

@@ -113,3 +113,10 @@ test('a pool with no range is never sampled by itself', () => {
   const world = proven({ instances: 2, settings: { busyFile: 'busy' } });
   expect([world.slot(0).process?.sample, world.timers.size]).toEqual([null, 0]);
 });
+
+test('a resume keeps the busy runs that the pause before it had not reached', () => {
+  const world = setBusy(read(proven({ ...withFile(), priority: 1 }, { priority: 2 }), 2), 0, 2);
+  world.command({ name: 'pause', targets: [] });
+  read(world, 0).command({ name: 'resume', targets: [] });
+  expect(asked(settle(world))).toEqual([1]);
+});
