@@ -65,3 +65,10 @@ test('--once before a command runs it once', async () => {
   const job = await container([...instruction('ENTRYPOINT'), '--once', 'echo', 'ran']).ended;
   expect([job.code, job.lines]).toEqual([0, ['ran']]);
 });
+
+test('an option is a flag, a variable and a key in a file', async () => {
+  const script = `echo 'instances: 2' >file
+    runagain --instances 2 "$@"; RUNAGAIN_INSTANCES=2 runagain "$@"; runagain --config file "$@"`;
+  const pools = await container(['sh', '-ec', script, 'sh', '--max-runs', '1', '--', 'echo', 'ran']).ended;
+  expect([pools.code, pools.lines.length]).toEqual([0, 6]);
+});
