@@ -1,21 +1,11 @@
 // Finds out whether runs hold a job. Every source is inside the container, so another pod's worker cannot be mistaken
 // for ours, and an answer is never older than the question. When in doubt, the answer is null.
-import { lstatSync, unlinkSync } from 'node:fs';
 import type { ActivitySample } from '../../core/protocol.ts';
 import type { ActivitySensor, SampledRun } from '../../runtime/ports.ts';
-import { attempt, codeOf } from '../../system/errors.ts';
+import { removeStaleFile, sampleFile } from './busy-file.ts';
 import { sampleLaravel, sampleSilentLaravel } from './laravel.ts';
 import { sampleRq } from './rq.ts';
 import { quietSidekiq, sampleSidekiq } from './sidekiq.ts';
-
-function sampleFile(path: string): ActivitySample {
-  try {
-    const { birthtimeMs, mtimeMs } = lstatSync(path);
-    return { busy: true, forMs: Math.max(0, Date.now() - (birthtimeMs || mtimeMs)) };
-  } catch (error) {
-    return { busy: codeOf(error) === 'ENOENT' ? false : null };
-  }
-}
 
 /** Undefined for a Laravel worker that has yet to name a job. */
 function sampleWorker(run: SampledRun): ActivitySample | undefined {
@@ -37,9 +27,8 @@ function withFile(path: string, { isQuiet, runsScheduler, busy }: ActivitySample
 }
 
 export const activitySensor: ActivitySensor = {
-  prepare({ busyFile }) {
-    // The last run may have died in the middle of a job.
-    if (busyFile !== null) attempt(() => unlinkSync(busyFile));
+  prepare({ busyFile, program }) {
+    if (busyFile !== null) removeStaleFile(busyFile, program.settings.user);
   },
   sample(runs) {
     const samples = runs.map(sampleWorker);

@@ -2,6 +2,7 @@
 import { rmSync } from 'node:fs';
 import { expect } from 'vitest';
 import { linesWith } from '../../support/control.js';
+import { needsRoot } from '../../support/needs.js';
 import { cli, scratch, start, test } from '../../support/product.js';
 import { freePort } from '../../support/prometheus.js';
 
@@ -76,4 +77,14 @@ test('runs may not share a busy file', async () => {
     125,
     expect.stringContaining('Put $(RUNAGAIN_RUN) in its name'),
   ]);
+});
+
+test("with --user, a stale busy file is removed only if it is that user's own", async (context) => {
+  needsRoot(context);
+  const setup = 'mkdir -m 777 own; mkdir private; : >private/busy';
+  const script = `ls own/busy 2>/dev/null; [ $RUNAGAIN_RUN = 1 ] && : >own/busy
+    [ $RUNAGAIN_RUN != 2 ] || { mv own gone; ln -s private own; }`;
+  const options = '--user 1234 --busy-file own/busy --max-runs 3';
+  const worker = await start(options, script, { setup: `${setup}; chown 1234 own` }).ended;
+  expect([worker.code, worker.lines, worker.has('private/busy')]).toEqual([0, ['own/busy'], true]);
 });
