@@ -163,3 +163,9 @@ test('a pause of a whole program in format version 1.1 holds at any size, until 
   expect([stillPaused, (await second.exec('resume', 'mail')).code]).toEqual([3, 0]);
   expect([stored(await second.stop()).version, (await life(4))[1]]).toEqual([1.1, 0]);
 });
+
+test('a directory of format version 1.2 opens whole', async () => {
+  const pool = start(`${NAMED} --instances 3`, IDLE, { dir: copyOf('state-v1.2') });
+  await pool.until(async () => (await pool.exec('status')).stdout.match(/^main:\d +paused/gm)?.length === 3);
+  expect([pool.lines, pool.warnings, (await logs(pool.dir, '--run 2')).stdout]).toEqual([[], [], 'instance 1\n']);
+});
