@@ -11,7 +11,7 @@ programs:
     environment: { QUEUE: mail }
     maxMemory: 256Mi
   scheduler:
-    command: [php, artisan, "schedule:work"]
+    command: [php, artisan, "schedule:run"] # runs every minute
     directory: /app
     priority: 10 # starts first, and stops last
     essential: false # if it fails for good, the workers go on
