@@ -50,7 +50,7 @@ test('messenger: a stream of a million is counted exactly, also when XDEL has sp
   expect(await read()).toBe(MILLION - 3);
   // With many handled entries kept, only the lag can tell. Where Redis has none, the sample is the least there is.
   redis.call('xgroup', 'setid', 'mail', 'symfony', '600000-0');
-  expect(await read()).toBe(199 + 8);
+  expect(await read()).toBe(200 + 8);
   redis.call('xgroup', 'setid', 'mail', 'symfony', '600000-0', 'entriesread', 600_000);
   expect(await read()).toBe(400_000 + 8);
 });
