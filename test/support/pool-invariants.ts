@@ -18,6 +18,8 @@ interface Sent {
   readonly command: ControlCommand;
   /** The runs that had been spawned. */
   readonly before: readonly number[];
+  /** The instances that were on a schedule, which a restart passes over unless it names them. */
+  readonly scheduled: readonly string[];
 }
 
 const slotsOf = (world: World, name: string) => [...world.slots.values()].filter((slot) => slot.name === name);
@@ -44,7 +46,7 @@ function expectSlotsAsWanted(world: World): void {
 }
 
 /** A command that exits 0 has left no old run. */
-function expectTrue(world: World, { command, before }: Sent, [accepted]: readonly Reply[]): void {
+function expectTrue(world: World, { command, before, scheduled }: Sent, [accepted]: readonly Reply[]): void {
   const names = accepted?.kind === 'accepted' ? accepted.instances : [];
   const runs = liveRuns(world).filter(({ name }) => names.includes(name));
   const old = liveRuns(world).filter(({ run }) => before.includes(run));
@@ -56,7 +58,7 @@ function expectTrue(world: World, { command, before }: Sent, [accepted]: readonl
   }
   if (command.name === 'restart') {
     const isTarget = ({ name, program }: (typeof old)[number]) =>
-      names.includes(name) || (command.targets.length === 0 && !program.settings.schedule);
+      names.includes(name) || (command.targets.length === 0 && !program.settings.schedule && !scheduled.includes(name));
     expect(old.filter(isTarget)).toEqual([]);
   }
   if (command.name === 'reload') {
@@ -130,7 +132,8 @@ function live(
     if (which % 12 === 0) {
       const command = commandFor(pick, plans);
       hasReloaded ||= command.name === 'reload';
-      sent.set(world.replies.size + 1, { command, before: [...world.spawned] });
+      const scheduled = stayingOf(world.state).flatMap(({ key, program }) => (program.settings.schedule ? key : []));
+      sent.set(world.replies.size + 1, { command, before: [...world.spawned], scheduled });
       world.command(command);
     } else {
       const possibilities = world.possibilities(pick);
