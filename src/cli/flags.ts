@@ -15,7 +15,7 @@ interface Use {
 
 const LONGEST_CLUSTER = 256;
 
-const isOption = (word: string): boolean => /^-(?!-?$|\d*\.?\d+$)/.test(word);
+const isOption = (word: string): boolean => word.startsWith('-') && !/^-(-?|\d*\.?\d+)$/.test(word);
 
 export const isConfigName = (word: string): boolean => /\.(ya?ml|jsonc?|conf|ini|cfg)$/i.test(word);
 

@@ -67,7 +67,9 @@ function invocationOf(
 ): Invocation {
   const command = { arguments: given.command, environment };
   const bareShellOnTerminal = isBareShell(command.arguments) && isTerminal(0);
-  const ours = environment.filter((entry) => /^(RUNAGAIN|TINI|DUMB_INIT)_/.test(entry));
+  const ours = environment.filter((entry) =>
+    ['RUNAGAIN_', 'TINI_', 'DUMB_INIT_'].some((prefix) => entry.startsWith(prefix)),
+  );
   const inputs: PlanInputs = {
     ...given,
     // Help and the version are given without opening any file.

@@ -19,6 +19,7 @@ function read(directory: string, name: string): string {
 }
 
 function unescapeMountField(field: string): string {
+  if (!field.includes('\\')) return field;
   return field.replace(/\\([0-7]{3})/g, (_escape: string, octal: string) => String.fromCharCode(parseInt(octal, 8)));
 }
 
@@ -37,10 +38,14 @@ function findHierarchy(root: string, controller: Controller): Hierarchy {
   const version = claimed === undefined ? 2 : 1;
   const cgroup = claimed ?? /^0::(.*)$/m.exec(memberships)?.[1];
   if (cgroup === undefined) return { version, directories: [] };
-  const mount = version === 1 ? new RegExp(` - cgroup \\S+ (\\S+,)?${controller}(,|$)`) : / - cgroup2 /;
+  // This runs before the first start, which compiling a regular expression for it would slow.
+  const isMount = (line: string): boolean => {
+    const [type, , options = ''] = line.slice(line.indexOf(' - ') + 3).split(' ');
+    return version === 2 ? type === 'cgroup2' : type === 'cgroup' && options.split(',').includes(controller);
+  };
   // A later mount may hide an earlier one.
   const mounts = read(root, 'proc/self/mountinfo').split('\n').reverse();
-  return { version, directories: mounts.flatMap((line) => (mount.test(line) ? lineage(root, line, cgroup) : [])) };
+  return { version, directories: mounts.flatMap((line) => (isMount(line) ? lineage(root, line, cgroup) : [])) };
 }
 
 const hierarchies = new Map<string, Hierarchy>();

@@ -113,7 +113,7 @@ export function treesOf(
 
 /** Tells containers apart even where a pod shares its processes, its network and /dev/shm. */
 export function containerId(): string | undefined {
-  return attempt(() => readlinkSync('/proc/self/ns/mnt'))?.replace(/\D/g, '');
+  return attempt(() => readlinkSync('/proc/self/ns/mnt'))?.slice('mnt:['.length, -1);
 }
 
 /** For execa, which would otherwise look ours up by name, and fail once it has been deleted or renamed. */

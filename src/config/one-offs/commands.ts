@@ -4,7 +4,7 @@ import { realCommandOf } from '../workers/real-command.ts';
 export type OneOffKind = 'migration' | 'console';
 
 interface Framework {
-  readonly program: RegExp;
+  readonly programs: readonly string[];
   /** Its flags that take the next word as their value. */
   readonly withValue?: RegExp;
   /** It runs every task that it is given, and each must match this. */
@@ -15,22 +15,22 @@ interface Framework {
 }
 
 const FRAMEWORKS: readonly Framework[] = [
-  { program: /^artisan$/, withValue: /^--env$/, migration: /^(migrate(:[\w-]+)?|db:seed)$/, console: /^tinker$/ },
-  { program: /^console$/, withValue: /^(-e|--env)$/, migration: /^(doctrine:migrations:migrate|d:m:m)$/ },
+  { programs: ['artisan'], withValue: /^--env$/, migration: /^(migrate(:[\w-]+)?|db:seed)$/, console: /^tinker$/ },
+  { programs: ['console'], withValue: /^(-e|--env)$/, migration: /^(doctrine:migrations:migrate|d:m:m)$/ },
   {
-    program: /^(rails|rake)$/,
+    programs: ['rails', 'rake'],
     everyTask: /^db:/,
     migration: /^db:(migrate|prepare|seed|setup|rollback|schema:load)(:[\w:]+)?$/,
     console: /^(console|c)$/,
   },
-  { program: /^(manage\.py|django(-admin)?)$/, migration: /^(migrate|collectstatic)$/, console: /^shell$/ },
-  { program: /^alembic$/, withValue: /^(-[cnx]|--config|--name)$/, migration: /^(upgrade|downgrade)$/ },
-  { program: /^prisma$/, migration: /^migrate$/ },
+  { programs: ['manage.py', 'django', 'django-admin'], migration: /^(migrate|collectstatic)$/, console: /^shell$/ },
+  { programs: ['alembic'], withValue: /^(-[cnx]|--config|--name)$/, migration: /^(upgrade|downgrade)$/ },
+  { programs: ['prisma'], migration: /^migrate$/ },
 ];
 
 export function oneOffKindOf(command: readonly string[]): OneOffKind | null {
   const { words } = realCommandOf(command);
-  const framework = FRAMEWORKS.find(({ program }) => program.test(words[0] ?? ''));
+  const framework = FRAMEWORKS.find(({ programs }) => programs.includes(words[0] ?? ''));
   if (!framework) return null;
   const { withValue, everyTask, migration, console } = framework;
   const names = words.filter((word, at) => at > 0 && !/^-|=/.test(word) && !withValue?.test(words[at - 1] ?? ''));

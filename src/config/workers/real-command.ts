@@ -40,16 +40,32 @@ function afterInterpreter(words: readonly string[], withValue: RegExp, withCode:
 const UV_FLAGS_WITH_VALUE =
   /^(-[pw]|--(python|with(-editable|-requirements)?|(no-)?extra|(no-|only-)?group|package|project|directory|env-file|(cache-dir|config-file|index)))$/;
 
-/** Each finds where the command that it launches begins. */
-const LAUNCHERS: readonly (readonly [RegExp, (words: readonly string[]) => number | null])[] = [
-  [/^php[\d.]*$/, (words) => afterInterpreter(words, /^(-[cdz]|--(define|php-ini))$/, /^(-[rRBES]|--run)$/)],
-  [/^python[\d.]*$/, (words) => afterInterpreter(words, /^-[WX]$/, /^-[a-zA-Z]*c$/)],
-  [/^ruby[\d.]*$/, (words) => afterInterpreter(words, /^-[Ir]$/, /^-e$/)],
-  [/^bundler?[\d.]*$/, (words) => afterSubcommand(words, 'exec', /^--gemfile$/)],
-  [/^(poetry|pipenv)$/, (words) => afterSubcommand(words, 'run', /^(-[CP]|--(directory|project))$/)],
-  [/^uv$/, (words) => afterSubcommand(words, 'run', UV_FLAGS_WITH_VALUE)],
-  [/^npx$/, (words) => afterInterpreter(words, /^(-p|--package)$/, /^(-c|--call)$/)],
-];
+type Launcher = (words: readonly string[]) => number | null;
+
+const bundler: Launcher = (words) => afterSubcommand(words, 'exec', /^--gemfile$/);
+const poetry: Launcher = (words) => afterSubcommand(words, 'run', /^(-[CP]|--(directory|project))$/);
+
+/** By name, without a version. Each finds where the command that it launches begins. */
+const LAUNCHERS: ReadonlyMap<string, Launcher> = new Map<string, Launcher>([
+  ['php', (words) => afterInterpreter(words, /^(-[cdz]|--(define|php-ini))$/, /^(-[rRBES]|--run)$/)],
+  ['python', (words) => afterInterpreter(words, /^-[WX]$/, /^-[a-zA-Z]*c$/)],
+  ['ruby', (words) => afterInterpreter(words, /^-[Ir]$/, /^-e$/)],
+  ['bundle', bundler],
+  ['bundler', bundler],
+  ['poetry', poetry],
+  ['pipenv', poetry],
+  ['uv', (words) => afterSubcommand(words, 'run', UV_FLAGS_WITH_VALUE)],
+  ['npx', (words) => afterInterpreter(words, /^(-p|--package)$/, /^(-c|--call)$/)],
+]);
+
+// Every start asks about its command, and compiling a regular expression for each name would slow that.
+const SHELLS: readonly string[] = ['sh', 'bash', 'dash', 'ash', 'zsh'];
+
+function withoutVersion(name: string): string {
+  let end = name.length;
+  while (end > 0 && '0123456789.'.includes(name.charAt(end - 1))) end--;
+  return name.slice(0, end);
+}
 
 function wordsOfScript(script: string): readonly Word[] {
   try {
@@ -62,7 +78,7 @@ function wordsOfScript(script: string): readonly Word[] {
 
 /** The script of a `sh -c`, if it is one command and nothing else. Variables in it are left as written. */
 function simpleScriptOf(words: readonly string[]): { assignments: string[]; command: string[] } | null {
-  if (!/^(ba|da|a|z)?sh$/.test(baseName(words[0] ?? ''))) return null;
+  if (!SHELLS.includes(baseName(words[0] ?? ''))) return null;
   const at = afterFlags(words, 1, /^-[a-z]*o$/);
   const script = words[at]?.trim();
   if (script === undefined || !words.slice(1, at).some((flag) => /^-[a-z]*c[a-z]*$/.test(flag))) return null;
@@ -84,7 +100,7 @@ export function realCommandOf(written: readonly string[]): RealCommand {
   let words = all;
   for (let count = 0; count < MOST_LAUNCHERS; count++) {
     const name = baseName(words[0] ?? '');
-    const at = LAUNCHERS.find(([pattern]) => pattern.test(name))?.[1](words) ?? words.length;
+    const at = LAUNCHERS.get(withoutVersion(name))?.(words) ?? words.length;
     if (at >= words.length) break;
     words = words.slice(at);
   }

@@ -43,7 +43,7 @@ export function candidatePaths({ arguments: [program = ''], environment }: Comma
 export function commandName(program: Program): string {
   if (program.label !== null) return program.label;
   const text = toText(commandOf(program, 0, null).arguments[0] ?? '');
-  const firstWord = text.trim().split(/\s|(?<==)/)[0] ?? '';
+  const firstWord = /^[^\s=]*=?/.exec(text.trim())?.[0] ?? '';
   const isOneName = firstWord === text || existsSync(text);
   const name = (isOneName ? text : firstWord).replace(/^.*\/(?=.)/s, '');
   return name.slice(0, 100) || '""';
