@@ -80,10 +80,13 @@ test('a full volume stops no program and tears no line, and is written to again 
 
 test('a stalled file stops no program, no file elsewhere and no exit, and takes little memory', async () => {
   const stalled = new Reader();
-  const flood = `${awaitFile('go')}; yes 0123456789 | head -c 110000000; : >flooded; ${awaitFile('end')}; seq 1000 >&2`;
+  const print = (bytes) => `yes 0123456789 | head -c ${bytes}`;
+  const flood = `${print(2_200_000)}; ${awaitFile('go')}; ${print(110_000_000)}; : >flooded
+    ${awaitFile('end')}; seq 1000 >&2`;
   const keys = { stdout_logfile: stalled.path, stderr_logfile: 'healthy.log' };
   const worker = startLogging({ a: [flood, keys] }, { setup: 'exec >/dev/null' });
-  await worker.until(() => worker.has('healthy.log'));
+  // The first warning loads the logger, at a cost that varies and has nothing to do with the flood.
+  await worker.until(() => faultsOf(worker).length > 0);
   await worker.status();
   const pid = await worker.pid();
   const before = statusField(pid, 'RssAnon');
