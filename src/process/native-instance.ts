@@ -5,7 +5,7 @@ import type { LeftoversEvent, Variables, Terms } from '../core/protocol.ts';
 import type { InstanceProcesses, InstanceSetup, Warn } from '../runtime/ports.ts';
 import type { Addon } from '../system/addon.ts';
 import { signalGroup, signalProcess } from '../system/kill.ts';
-import { dispositionsOf, entryOf, withDescendants } from '../system/proc.ts';
+import { dispositionsOf, isAlive, withDescendants } from '../system/proc.ts';
 import type { Command, Commands } from './spawn/command.ts';
 import { Hooks } from './spawn/hooks.ts';
 import type { KeeperSetup } from './keepers/keeper.ts';
@@ -154,7 +154,7 @@ export class NativeInstance implements InstanceProcesses {
     const { pid } = this;
     const { settings, section } = this.#setup.program;
     const killsGroup = settings.signalGroup || section?.killsAsGroup || !this.#sparesBackground();
-    const isOther = (member: number): boolean => member !== pid && entryOf(member)?.isZombie === false;
+    const isOther = (member: number): boolean => member !== pid && isAlive(member);
     this.#killedOthers ||= pid !== null && killsGroup && this.members().some(isOther);
     this.#stop?.kill();
     if (pid !== null && deliver().killWithWorker(pid) === 'forbidden') this.#warnOfForbidden(SIGKILL);

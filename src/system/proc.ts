@@ -46,6 +46,8 @@ export function entryOf(pid: number): ProcessEntry | undefined {
   };
 }
 
+export const isAlive = (pid: number): boolean => entryOf(pid)?.isZombie === false;
+
 export function dispositionsOf(pid: number): {
   readonly catches: readonly number[];
   readonly ignores: readonly number[];

@@ -31,6 +31,11 @@ export function hasFailedTrial(instance: Readonly<Instance>, isReleaseProven: bo
   return instance.trial.hasFailed && now < passesAt(instance, isReleaseProven);
 }
 
+/** It came after the container's start, and all that it has shown since is failure. */
+export function isFailingProbation(instance: Readonly<Instance>, isReleaseProven: boolean, now: number): boolean {
+  return instance.isOnProbation && hasFailedTrial(instance, isReleaseProven, now);
+}
+
 /** Begins to judge the runs that start from now on. A run that is still in --before-run is one of those. */
 export function beginTrial({ state, pool }: Transition, generation: number): void {
   const { run, nextProgram } = state;

@@ -11,7 +11,7 @@ import {
   STALL_MS,
 } from '../../core/instance/wrappers.ts';
 import { monotonicNow } from '../../runtime/clock.ts';
-import { entryOf, hasOwnProc, withDescendants } from '../../system/proc.ts';
+import { entryOf, hasOwnProc, isAlive, withDescendants } from '../../system/proc.ts';
 import type { Family } from '../family.ts';
 import { inspect, inspectToWorkers } from '../inspect.ts';
 import { type ChildExit, exitOf } from '../parent.ts';
@@ -54,8 +54,6 @@ const newMember = (pid: number, inBackground: boolean): Member => ({
   children: [],
   exit: null,
 });
-
-const isAlive = (pid: number): boolean => entryOf(pid)?.isZombie === false;
 
 export class RunStop {
   readonly #setup: RunStopSetup;

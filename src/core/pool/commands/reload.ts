@@ -6,7 +6,7 @@ import type { Dependency, Program } from '../../../config/plan/plan.ts';
 import { newDemand } from '../../backlog/demand.ts';
 import type { ControlCommand } from '../../control.ts';
 import { type Block, hasProcesses, type Instance } from '../../instance/instance.ts';
-import { hasFailedTrial } from '../../instance/trial.ts';
+import { isFailingProbation } from '../../instance/trial.ts';
 import { applySizes } from '../backlog.ts';
 import { blockOf, isActive } from '../blocks.ts';
 import {
@@ -110,7 +110,7 @@ function goalsFor(
   const leaving = instances.filter(({ name }) => name.instance >= mostOf(desired));
   const others = instances.filter(({ name }) => name.instance < mostOf(desired));
   const isBroken = (instance: Instance): boolean =>
-    instance.isOnProbation && isActive(state, instance) && hasFailedTrial(instance, isProven(desired), at.now);
+    isActive(state, instance) && isFailingProbation(instance, isProven(desired), at.now);
   const isAnyBehind = others.some((instance) => isBehind(state, instance));
   const toReplace = others.filter((instance) => isBehind(state, instance) || (isAnyBehind && isBroken(instance)));
   // The same file is tried again as a new release, and on the instances that it broke before any good one is risked.

@@ -2,7 +2,7 @@ import { objectionTo } from '../../../config/plan/instance-command.ts';
 import { MOST_INSTANCES } from '../../../config/values/limits.ts';
 import { quote } from '../../../config/values/raw-setting.ts';
 import type { ControlCommand } from '../../control.ts';
-import { hasFailedTrial } from '../../instance/trial.ts';
+import { isFailingProbation } from '../../instance/trial.ts';
 import { applySizes } from '../backlog.ts';
 import { activeOf } from '../blocks.ts';
 import { mostOf, normalizePauses } from '../desired.ts';
@@ -37,8 +37,8 @@ export function scale(pool: PoolTransition, command: ControlCommand<'scale'>, ob
   applySizes(pool);
   const leaving = present.filter((instance) => instance.name.instance >= count);
   // A scale that is tried again must not read as a cure for the instances that the first one added in vain.
-  const broken = activeOf(state, count < desired.count ? [] : present).filter(
-    (instance) => instance.isOnProbation && hasFailedTrial(instance, false, pool.at.now),
+  const broken = activeOf(state, count < desired.count ? [] : present).filter((instance) =>
+    isFailingProbation(instance, false, pool.at.now),
   );
   const goals = new Map([
     ...broken.map((instance) => goalFor(instance, 'started')),

@@ -1,7 +1,7 @@
 // Whether one dependency has come about, will, or is down.
 import type { Dependency } from '../../../config/plan/plan.ts';
 import { hasFailed, type Instance, resultOf } from '../../instance/instance.ts';
-import { hasFailedTrial } from '../../instance/trial.ts';
+import { isFailingProbation } from '../../instance/trial.ts';
 import { activeOf, isStaying } from '../blocks.ts';
 import { fatalFailureOf, programReadyFrom, upFrom } from '../readiness.ts';
 import { type Group, type Groups, hasOldProgram, type Pool, retiredOf } from '../state.ts';
@@ -42,8 +42,7 @@ export function metFrom(facts: Facts, { program, condition }: Dependency, hasRun
   // supervisord's clients add and remove programs one at a time.
   if (!group || group.desired.isRemoved || beingReplaced.has(program)) return Infinity;
   // One that is on probation may be retried without end.
-  const isDown = (instance: Instance): boolean =>
-    hasFailed(instance) || (instance.isOnProbation && hasFailedTrial(instance, false, now));
+  const isDown = (instance: Instance): boolean => hasFailed(instance) || isFailingProbation(instance, false, now);
   if (condition === 'ready') {
     const able = activeOf(pool, group.instances).filter((instance) => !isDown(instance));
     const judged = hasRun && able.length > 0 ? { ...group, instances: able } : group;
