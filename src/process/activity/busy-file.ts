@@ -16,11 +16,12 @@ export function sampleFile(path: string): ActivitySample {
 
 /** The worker could turn the path into a link to somebody else's file, so the directory is held open for the check. */
 function removeIfOwnedBy(user: string, path: string): void {
-  const found = lookUpUser(user);
   const directory = openSync(dirname(path), constants.O_RDONLY | constants.O_DIRECTORY);
   try {
     const pinned = `/proc/self/fd/${directory}/${basename(path)}`;
-    if (typeof found !== 'string' && lstatSync(pinned).uid === found.uid) unlinkSync(pinned);
+    const { uid } = lstatSync(pinned);
+    const found = lookUpUser(user);
+    if (typeof found !== 'string' && uid === found.uid) unlinkSync(pinned);
   } finally {
     closeSync(directory);
   }
