@@ -6,7 +6,7 @@ import type { Transition } from './transition.ts';
 import { isJob } from './verdict.ts';
 
 /** How long a run must last. That is shorter once another run has proven its release. */
-export function mustLastMs(settings: Settings, isReleaseProven: boolean): number {
+function mustLastMs(settings: Settings, isReleaseProven: boolean): number {
   const usual = isReleaseProven ? settings.replacementMustLastMs : settings.releaseMustLastMs;
   return settings.readyAfter ?? (settings.readyCmd === null ? usual : 0);
 }

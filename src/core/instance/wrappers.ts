@@ -60,12 +60,12 @@ export function receiversOf(processes: Processes): Processes {
 }
 
 /** A shell with a trap has made the stop its own business, and so counts as the worker. */
-export function trapsStop(shell: ProcessView, signal: number): boolean {
+function trapsStop(shell: ProcessView, signal: number): boolean {
   return handles(shell, SIGTERM) || shell.ignores.includes(SIGTERM) || (signal !== SIGINT && handles(shell, signal));
 }
 
 /** Those that will have to act on the stop signal, once the shells above them have died of it. */
-export function workersOf(processes: Processes, signal: number): Processes {
+function workersOf(processes: Processes, signal: number): Processes {
   const [top] = processes;
   const isPassed = (each: ProcessView): boolean => each.isWrapper || (each.isShell && !trapsStop(each, signal));
   return top ? firstBelow(processes, top, isPassed) : [];

@@ -16,7 +16,7 @@ export function upFrom(pool: Readonly<Pool>, instance: Instance): number {
 }
 
 /** Its program has yet to prove its first release. A schedule, and a success that is remembered, need no proof. */
-export function awaitsProof(pool: Readonly<Pool>, instance: Instance): boolean {
+function awaitsProof(pool: Readonly<Pool>, instance: Instance): boolean {
   const { hasWorked, program } = desiredOf(pool, instance);
   return !hasWorked && program.settings.schedule === null && resultOf(instance) === null;
 }

@@ -64,7 +64,7 @@ export interface Jobs {
   readonly endsInJobLine: boolean;
 }
 
-export function jobsIn(output: string): Jobs {
+function jobsIn(output: string): Jobs {
   const lines = stripVTControlCharacters(output).trimEnd().split('\n').map(parseLine);
   const open: string[] = [];
   const ended = new Set<string>();

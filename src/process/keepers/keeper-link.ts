@@ -24,7 +24,7 @@ export interface Reports {
   readonly signals: { readonly signal: number; readonly sender: number }[];
 }
 
-export const noReports = (): Reports => ({ answers: [], exits: [], signals: [] });
+const noReports = (): Reports => ({ answers: [], exits: [], signals: [] });
 
 export interface LinkSetup {
   readonly addon: Addon;
