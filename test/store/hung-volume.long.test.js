@@ -30,6 +30,15 @@ async function mountVolume(context, files) {
 const TICKING = `trap 'touch asked; exit 0' TERM; echo "run $RUNAGAIN_RUN"
   until rm again 2>/dev/null; do [ -e mended ] && echo later || echo tick; sleep 0.02; done`;
 
+async function expectToStopWhileHung(worker, volume) {
+  await volume.hang();
+  await worker.signal('SIGTERM');
+  await worker.logged('finished');
+  expect(worker.has('asked')).toBe(true);
+  await volume.mend();
+  expect((await worker.ended).code).toBe(0);
+}
+
 for (const [what, flags] of [
   ['one command', ''],
   ['a pool', '--instances 1'],
@@ -52,12 +61,7 @@ for (const [what, flags] of [
     const open = await (await worker.enter(['sh', '-c', 'ls -l /proc/1/task/*/fd'])).ended;
     expect([/runagain\.1\./.test(open.stdout), /runagain\.2\./.test(open.stdout)]).toEqual([false, true]);
 
-    await volume.hang();
-    await worker.signal('SIGTERM');
-    await worker.logged('finished');
-    expect(worker.has('asked')).toBe(true);
-    await volume.mend();
-    expect((await worker.ended).code).toBe(0);
+    await expectToStopWhileHung(worker, volume);
   });
 }
 
@@ -73,12 +77,7 @@ test('a command restarts and stops while the volume of TMPDIR hangs', async (con
   worker.write('mended');
   await worker.until(async () => (await worker.exec('logs')).stdout.includes('later'));
 
-  await volume.hang();
-  await worker.signal('SIGTERM');
-  await worker.logged('finished');
-  expect(worker.has('asked')).toBe(true);
-  await volume.mend();
-  expect((await worker.ended).code).toBe(0);
+  await expectToStopWhileHung(worker, volume);
 });
 
 test('a pause says that it is not saved while the volume hangs, and is saved after', async (context) => {
