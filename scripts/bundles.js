@@ -115,7 +115,9 @@ async function buildBundle(name, library, entry) {
     minifyIdentifiers: !isOurs(name),
   });
   if (!isAscii(readFileSync(outfile)))
-    throw new Error(`${name}.js is not ASCII, as src/boot.ts expects. In a regular expression, write \\u00e9 for é`);
+    throw new Error(
+      `${name}.js is not ASCII, as src/system/script-reader.ts expects. In a regular expression, write \\u00e9 for é`,
+    );
   return result;
 }
 

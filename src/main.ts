@@ -5,15 +5,14 @@ import { supervise, superviseAsSupervisord } from './app/supervise.ts';
 import { readLaunch, showEnvironment } from './system/launch.ts';
 import type { Library } from './system/library.ts';
 import { closeHungUpTerminalsAtExit } from './system/stdio.ts';
-import { loadAddon } from './system/addon.ts';
+import type { Addon } from './system/addon.ts';
 import { kernelLocks, pidLocks } from './store/locks.ts';
 
-export async function main(library: Library): Promise<void> {
+export async function main(addon: Addon | string, library: Library): Promise<void> {
   closeHungUpTerminalsAtExit();
   const { RUNAGAIN_LAUNCH_NAME: name, RUNAGAIN_LAUNCH_PATH: programPath = '' } = process.env;
   process.title = name ?? 'runagain';
   const launch = readLaunch();
-  const addon = loadAddon(library.directory);
   if (typeof addon !== 'string') showEnvironment(addon, launch);
   const context: Context = { launch, library, addon, locks: typeof addon === 'string' ? pidLocks : kernelLocks(addon) };
   if (name === 'supervisord') return superviseAsSupervisord(context, programPath);

@@ -1,8 +1,7 @@
 // Our supervisorctl. It prints the real one's lines and gives its exit codes, against our server or the real one.
-import { loadAddon } from '../system/addon.ts';
+import type { Addon } from '../system/addon.ts';
 import { causeOf, codeOf, Refusal } from '../system/errors.ts';
 import { type Bytes, readLaunch, toText } from '../system/launch.ts';
-import type { Library } from '../system/library.ts';
 import { closeHungUpTerminalsAtExit, print } from '../system/stdio.ts';
 import { add, avail, reload, remove, reread, shutdown, update } from './ctl/groups.ts';
 import { HttpError, type Server } from './ctl/http.ts';
@@ -68,11 +67,10 @@ export async function supervisorctl(
 }
 
 /** Starts in main.ts's place, since a health check should not pay for loading the supervisor. */
-export async function main(library: Library): Promise<void> {
+export async function main(addon: Addon | string): Promise<void> {
   closeHungUpTerminalsAtExit();
   process.title = 'supervisorctl';
   const launch = readLaunch();
-  const addon = loadAddon(library.directory);
   if (typeof addon !== 'string') addon.releaseSignals();
   process.exit(await supervisorctl(launch.arguments, launch.environment, process.env.RUNAGAIN_LAUNCH_PATH ?? ''));
 }

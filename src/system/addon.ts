@@ -3,6 +3,7 @@ import type { DescriptorBindings } from './bindings/descriptors.ts';
 import type { EnvironmentBindings } from './bindings/environment.ts';
 import type { LockBindings } from './bindings/locks.ts';
 import type { LogFileBindings } from './bindings/log-files.ts';
+import type { MappedFileBindings } from './bindings/mapped-files.ts';
 import type { MemoryBindings } from './bindings/memory.ts';
 import type { OutputBindings } from './bindings/output.ts';
 import type { ProcessBindings } from './bindings/processes.ts';
@@ -14,6 +15,7 @@ export type Addon = DescriptorBindings &
   EnvironmentBindings &
   LockBindings &
   LogFileBindings &
+  MappedFileBindings &
   MemoryBindings &
   OutputBindings &
   ProcessBindings &

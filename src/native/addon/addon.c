@@ -13,7 +13,7 @@ __attribute__((visibility("default"))) napi_value napi_register_module_v1(napi_e
   const struct binding *tables[] = {environment_bindings, descriptor_bindings, lock_bindings,   socket_bindings,
                                     signal_bindings,      process_bindings,    keeper_bindings, inspect_bindings,
                                     terminal_bindings,    memory_bindings,     volume_bindings, logfile_bindings,
-                                    output_bindings};
+                                    output_bindings,      mapped_file_bindings};
   for (size_t i = 0; i < COUNT(tables); i++) {
     for (const struct binding *binding = tables[i]; binding->name; binding++) {
       napi_value function;

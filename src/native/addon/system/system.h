@@ -32,8 +32,8 @@ struct binding {
 
 // Each ends with an empty entry.
 extern const struct binding descriptor_bindings[], environment_bindings[], inspect_bindings[], keeper_bindings[],
-    lock_bindings[], memory_bindings[], process_bindings[], signal_bindings[], socket_bindings[], terminal_bindings[],
-    volume_bindings[];
+    lock_bindings[], mapped_file_bindings[], memory_bindings[], process_bindings[], signal_bindings[],
+    socket_bindings[], terminal_bindings[], volume_bindings[];
 
 // values.c
 double number_argument(struct call *call, int index);
