@@ -7,8 +7,8 @@ import { valueOf } from './arguments.ts';
 /** As Laravel's `env()`: the environment beats the `.env` file beside `artisan`, and some words mean no value. */
 function envOf({ arguments: given, path, variable, readText, readDotenv }: App): Variable {
   const usual = joinPath(directoryOf(path), '.env');
-  const own = `${usual}.${valueOf(given, '--env') ?? variable('APP_ENV')}`;
-  const file = readDotenv(readText(own) === null ? usual : own);
+  const stage = valueOf(given, '--env') ?? variable('APP_ENV');
+  const file = readDotenv(stage && readText(`${usual}.${stage}`) !== null ? `${usual}.${stage}` : usual);
   return (name) =>
     (variable(name) ?? file(name))?.replace(/^(null|\(null\)|empty|\(empty\))$/i, '').replace(/^(['"])(.*)\1$/s, '$2');
 }

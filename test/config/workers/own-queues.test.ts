@@ -55,6 +55,7 @@ test.each<[string, App, string]>([
     { APP_ENV: 'staging', '.env': 'QUEUE_CONNECTION=sync', '.env.staging': 'QUEUE_CONNECTION=redis\nREDIS_PORT=1' },
     'laravel:default 127.0.0.1:1/0 x1',
   ],
+  [WORK, { '.env': 'QUEUE_CONNECTION=redis', '.env.undefined': '' }, 'laravel:default 127.0.0.1:6379/0 x1'],
   [
     `${WORK} redis`,
     { REDIS_HOST: 'tls://a', REDIS_PASSWORD: 'p@/#?+ %41é' },
