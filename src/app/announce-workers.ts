@@ -36,7 +36,7 @@ export function announceWorkers(plan: Plan, processes: Processes | null, log: (l
     const fields = { program: program.name, worker: program.worker?.name };
     log(line('info', 'worker.recognised', prefix + description, fields));
     const warn = (text: string): void => log(line('warn', 'worker.pitfall', prefix + text, fields));
-    // The first run starts first.
+    // The loop is still at work on the first runs.
     if (processes) setImmediate(() => runSelfCheck(program, processes, warn));
   }
 }

@@ -145,6 +145,7 @@ export async function assemble(
     terminationFile,
     hideSecrets: secrets.hide,
     subjectOf: subjectKeeper(subject, commandName),
+    introduce: () => announceWorkers(plan, typeof addon === 'string' ? null : processes, logger.log),
     onNotice(notice, origin) {
       if (notice.event === 'run.started') shedPages?.();
       metrics?.onNotice(notice);
@@ -191,7 +192,6 @@ export async function assemble(
   }
   process.on('uncaughtException', loop.fail);
   processes.listen(loop.receive);
-  announceWorkers(plan, typeof addon === 'string' ? null : processes, logger.log);
   if (launch.earlySignal !== null) loop.receive({ type: 'signal', signal: launch.earlySignal });
   loop.send({
     type: 'begin',

@@ -28,6 +28,8 @@ export interface ReportTargets {
   readonly subjectOf: (plan: Plan) => Subject;
   /** For output that leaves the logs: in the termination message, in status, or in a command's reply. */
   readonly hideSecrets: (output: string) => string;
+  /** Writes the log's opening lines. They wait as notices do, so that the first runs need not wait for the logger. */
+  readonly introduce: () => void;
   readonly onNotice: (notice: Notice, origin: NoticeOrigin | null) => void;
   /** Called after each batch of notices. */
   readonly onTold: () => void;
@@ -45,6 +47,7 @@ export class Reporter {
   readonly #slots: ReadonlyMap<number, Slot>;
   /** The output of each instance's last run, if that failed, with its secrets hidden. */
   readonly #failureTails = new WeakMap<Slot, Tails>();
+  #hasTold = false;
   #lastFailed: Slot | undefined;
   #saved: Readonly<Pool> | null = null;
   #savedAt = 0;
@@ -61,6 +64,9 @@ export class Reporter {
   }
 
   tell(state: Readonly<Pool>, reports: readonly Report[]): void {
+    const isFirst = !this.#hasTold;
+    this.#hasTold = true;
+    if (isFirst) this.#targets.introduce();
     for (const report of reports) {
       if ('reply' in report) {
         this.#reply(state, report);

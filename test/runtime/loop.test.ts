@@ -64,6 +64,7 @@ function started(settings: Partial<Settings> = {}, takenSignal: number | null = 
     },
     terminationFile: null,
     hideSecrets: (text) => text,
+    introduce() {},
     subjectOf: (plan) => ({ plan, commandNames: ['worker'] }),
     onNotice: () => {},
     onTold: () => {},
