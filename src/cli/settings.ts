@@ -66,7 +66,7 @@ function invocationOf(
   findings: Findings,
 ): Invocation {
   const command = { arguments: given.command, environment };
-  const bareShellOnTerminal = isBareShell(command.arguments) && isTerminal(0);
+  const bareShellOnTerminal = isTerminal(0) && isBareShell(command.arguments);
   const ours = environment.filter((entry) =>
     ['RUNAGAIN_', 'TINI_', 'DUMB_INIT_'].some((prefix) => entry.startsWith(prefix)),
   );

@@ -18,27 +18,38 @@ function read(directory: string, name: string): string {
   return attempt(() => readFileSync(`${directory}/${name}`, 'utf8')) ?? '';
 }
 
+/** From a file whose lines each have a name, a space and a number. */
+export function counterIn(text: string, name: string): number | undefined {
+  const at = `\n${text}`.indexOf(`\n${name} `);
+  return at < 0 ? undefined : parseInt(text.slice(at + name.length), 10);
+}
+
 function unescapeMountField(field: string): string {
   if (!field.includes('\\')) return field;
   return field.replace(/\\([0-7]{3})/g, (_escape: string, octal: string) => String.fromCharCode(parseInt(octal, 8)));
 }
 
+const namesIn = (path: string): readonly string[] => path.split('/').filter(Boolean);
+
 function lineage(root: string, mountLine: string, cgroup: string): readonly string[] {
   const [, , , mountRoot = '/', mountPoint = '/'] = mountLine.split(' ').map(unescapeMountField);
-  const inside = posix.relative(mountRoot, cgroup);
-  const names = inside.startsWith('..') ? [] : inside.split('/').filter(Boolean);
+  const [mounted, own] = [namesIn(mountRoot), namesIn(cgroup)];
+  const isInside = mounted.every((name, depth) => name === own[depth]) && own[mounted.length] !== '..';
+  const names = isInside ? own.slice(mounted.length) : [];
   const below = names.map((_name, up) => posix.join(root, mountPoint, ...names.slice(0, names.length - up)));
   return [...below, posix.join(root, mountPoint)];
 }
 
 /** A controller belongs to version 1 if that has claimed it, and otherwise to version 2. */
 function findHierarchy(root: string, controller: Controller): Hierarchy {
-  const memberships = read(root, 'proc/self/cgroup');
-  const claimed = new RegExp(`^\\d+:(?:[^:]*,)?${controller}(?:,[^:]*)?:(.*)$`, 'm').exec(memberships)?.[1];
+  // Each has a number, the controllers and a path, which may hold colons too.
+  const memberships = read(root, 'proc/self/cgroup')
+    .split('\n')
+    .map((line) => line.split(':'));
+  const claimed = memberships.find(([, controllers]) => controllers?.split(',').includes(controller));
   const version = claimed === undefined ? 2 : 1;
-  const cgroup = claimed ?? /^0::(.*)$/m.exec(memberships)?.[1];
+  const cgroup = (claimed ?? memberships.find(([number]) => number === '0'))?.slice(2).join(':');
   if (cgroup === undefined) return { version, directories: [] };
-  // This runs before the first start, which compiling a regular expression for it would slow.
   const isMount = (line: string): boolean => {
     const [type, , options = ''] = line.slice(line.indexOf(' - ') + 3).split(' ');
     return version === 2 ? type === 'cgroup2' : type === 'cgroup' && options.split(',').includes(controller);
@@ -70,16 +81,14 @@ export function cgroupMemoryLimit(root: string = '/'): number | undefined {
   const { version, directories } = hierarchyOf(root, 'memory');
   if (version === 2) return tightest(directories.map((directory) => Number(read(directory, 'memory.max'))));
   // Version 1 also tells of ancestors that the mount hides.
-  const inherited =
-    directories[0] && /^hierarchical_memory_limit (\d+)/m.exec(read(directories[0], 'memory.stat'))?.[1];
+  const inherited = directories[0] && counterIn(read(directories[0], 'memory.stat'), 'hierarchical_memory_limit');
   return tightest([...directories.map((directory) => read(directory, 'memory.limit_in_bytes')), inherited].map(Number));
 }
 
 /** The bytes of tmpfs files and shared memory that our cgroup is charged for. */
 export function cgroupSharedMemory(root: string = '/'): number | undefined {
   const [own] = hierarchyOf(root, 'memory').directories;
-  const bytes = own && /^shmem (\d+)/m.exec(read(own, 'memory.stat'))?.[1];
-  return bytes ? Number(bytes) : undefined;
+  return own === undefined ? undefined : counterIn(read(own, 'memory.stat'), 'shmem');
 }
 
 /** The tightest CPU quota, in CPUs: 1.5 for `docker run --cpus 1.5`. */

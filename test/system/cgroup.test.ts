@@ -19,6 +19,9 @@ describe('the memory limit', () => {
     ],
     ['v2, tighter than its pod', '0::/pod/box', v2(), { 'pod/memory.max': 300, 'pod/box/memory.max': 200 }, 200],
     ['v2, mounted from below the root', '0::/pod/box', v2('/pod'), { 'box/memory.max': 200 }, 200],
+    ['v2, with colons in its name', '0::/pod:cri:box', v2(), { 'pod:cri:box/memory.max': 200 }, 200],
+    ['v2, beside the mounted one', '0::/pods/box', v2('/pod'), { 'memory.max': 300, 'box/memory.max': 1 }, 300],
+    ['v2, outside its cgroup namespace', '0::/../box', v2(), { 'memory.max': 300, 'box/memory.max': 1 }, 300],
     ['v1, as Docker mounts it', '4:memory:/docker/a', v1('/docker/a'), { 'memory/memory.limit_in_bytes': 400 }, 400],
     ['v1 with no limit', '4:memory:/', v1(), { 'memory/memory.limit_in_bytes': V1_NO_LIMIT }, undefined],
     [

@@ -94,7 +94,7 @@ export function oneOffReason(occasion: Occasion): string | null {
   const { command, replacesPrograms, bareShellOnTerminal, variable } = occasion;
   if (bareShellOnTerminal) return 'it is a prompt on a terminal';
   if (variable('RELEASE_COMMAND') === '1') return 'RELEASE_COMMAND says that it is a release command';
-  if (/^release\.\d+$/.test(variable('DYNO') ?? '')) return 'DYNO says that it is a release command';
+  if (variable('DYNO')?.match(/^release\.\d+$/)) return 'DYNO says that it is a release command';
   const kind = oneOffKindOf(command);
   if (kind !== null)
     return kind === 'console' ? "it is a framework's console" : "it is a framework's migration or seeder";

@@ -58,7 +58,6 @@ const LAUNCHERS: ReadonlyMap<string, Launcher> = new Map<string, Launcher>([
   ['npx', (words) => afterInterpreter(words, /^(-p|--package)$/, /^(-c|--call)$/)],
 ]);
 
-// Every start asks about its command, and compiling a regular expression for each name would slow that.
 const SHELLS: readonly string[] = ['sh', 'bash', 'dash', 'ash', 'zsh'];
 
 function withoutVersion(name: string): string {

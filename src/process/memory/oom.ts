@@ -3,7 +3,7 @@
 import { openSync, readSync } from 'node:fs';
 import { monotonicNow } from '../../runtime/clock.ts';
 import type { Addon } from '../../system/addon.ts';
-import { cgroupMemoryLimit, cgroupOomCounter } from '../../system/cgroup.ts';
+import { cgroupMemoryLimit, cgroupOomCounter, counterIn } from '../../system/cgroup.ts';
 import { attempt } from '../../system/errors.ts';
 
 const KILLED = 137;
@@ -84,7 +84,6 @@ export class OomWatch {
     const fd = this.#fd;
     if (fd === undefined) return undefined;
     const length = attempt(() => readSync(fd, this.#buffer, 0, this.#buffer.length, 0)) ?? 0;
-    const count = /^oom_kill (\d+)/m.exec(this.#buffer.toString('latin1', 0, length))?.[1];
-    return count === undefined ? undefined : Number(count);
+    return counterIn(this.#buffer.toString('latin1', 0, length), 'oom_kill');
   }
 }

@@ -28,9 +28,12 @@ export interface Command {
 export const HOOK_SHELL = '/bin/sh';
 const DEFAULT_PATH = '/bin:/usr/bin';
 
+const SHELLS: readonly string[] = ['sh', 'ash', 'bash', 'dash', 'zsh', 'fish', 'ksh', 'mksh', 'csh', 'tcsh'];
+
 /** A login shell's name begins with a dash. */
 export function isShell(program: string): boolean {
-  return /(^|\/)-?(sh|ash|bash|dash|zsh|fish|ksh|mksh|csh|tcsh)$/.test(program);
+  const name = program.slice(program.lastIndexOf('/') + 1);
+  return SHELLS.includes(name.startsWith('-') ? name.slice(1) : name);
 }
 
 export function candidatePaths({ arguments: [program = ''], environment }: Command): readonly Bytes[] {
@@ -39,13 +42,19 @@ export function candidatePaths({ arguments: [program = ''], environment }: Comma
   return directories.map((directory) => (directory === '' ? program : `${directory}/${program}`));
 }
 
+/** It ends before a space, or with the `=` of an assignment. */
+function firstWordOf(text: string): string {
+  const end = text.split('').findIndex((character) => character === '=' || character.trim() === '');
+  return end < 0 ? text : text.slice(0, end + 1).trim();
+}
+
 /** For reports, which must not show arguments: not even those that were mistaken for part of the name. */
 export function commandName(program: Program): string {
   if (program.label !== null) return program.label;
   const text = toText(commandOf(program, 0, null).arguments[0] ?? '');
-  const firstWord = /^[^\s=]*=?/.exec(text.trim())?.[0] ?? '';
-  const isOneName = firstWord === text || existsSync(text);
-  const name = (isOneName ? text : firstWord).replace(/^.*\/(?=.)/s, '');
+  const firstWord = firstWordOf(text.trim());
+  const path = firstWord === text || existsSync(text) ? text : firstWord;
+  const name = path.slice(path.slice(0, -1).lastIndexOf('/') + 1);
   return name.slice(0, 100) || '""';
 }
 

@@ -110,7 +110,8 @@ export function doomedByEnv(command: Command): Exit | undefined {
     );
   const script = find(command.arguments[0] ?? '');
   const start = script && attempt(() => readStart(script, 256).toString('latin1'));
-  const [, interpreter] = /^#![ \t]*(?:\/usr)?\/bin\/env[ \t]+([\w.+][\w.+-]*\r?)[ \t]*\n/.exec(start ?? '') ?? [];
+  if (!start?.startsWith('#!')) return undefined;
+  const [, interpreter] = /^#![ \t]*(?:\/usr)?\/bin\/env[ \t]+([\w.+][\w.+-]*\r?)[ \t]*\n/.exec(start) ?? [];
   if (interpreter === undefined || find(interpreter)) return undefined;
   const message = interpreter.endsWith('\r')
     ? WINDOWS_LINE_ENDS
