@@ -7,6 +7,7 @@ import { seededRandom } from '../support/random.js';
 const QUEUES = ['mail', 'sms', 'video'];
 const [BURSTS, JOBS_IN_A_BURST, MAX, TOTAL] = [10, 2000, 8, 12];
 const LONG_JOB_SECONDS = 3;
+const OUTAGE = ['backlog.unreadable', 'redis.down'];
 
 function mostAtOnce(directory) {
   const steps = [
@@ -51,7 +52,7 @@ test('20,000 jobs in bursts, on three queues with one total, are each done once 
     if (burst === 6) {
       await pool.until(() => queued() < JOBS_IN_A_BURST * 0.9);
       redis.call('shutdown', 'save');
-      await pool.logged('backlog.unreadable', QUEUES.length);
+      for (const event of OUTAGE) await pool.logged(event, QUEUES.length);
       await redis.server.ended;
       redis = await startServer(context, [], redis.dir);
     }
@@ -71,6 +72,8 @@ test('20,000 jobs in bursts, on three queues with one total, are each done once 
   expect(mostAtOnce(dir)).toBeLessThanOrEqual(TOTAL);
   expect(Math.max(...QUEUES.flatMap((queue) => sizesOf(pool, queue)))).toBeGreaterThan(TOTAL / QUEUES.length);
   expect(pool.runs.filter(({ outcome }) => outcome === 'failed')).toEqual([]);
-  expect(pool.warnings.map(({ event }) => event)).toEqual(QUEUES.map(() => 'backlog.unreadable'));
+  expect(pool.warnings.map(({ event }) => event).toSorted()).toEqual(
+    OUTAGE.flatMap((event) => QUEUES.map(() => event)),
+  );
   expect((await pool.stop()).code).toBe(0);
 });

@@ -4,7 +4,8 @@ import { HEAD, withOurs } from '../support/daemon.js';
 import { needs, needsRoot } from '../support/needs.js';
 import { scratch, start, test } from '../support/product.js';
 
-const SLEEPER = `[program:a]\ncommand=sh -c 'touch up; exec sleep 1000'\nstartsecs=0\n`;
+// Its shell has no child, whose exit a stop could take for the program's.
+const SLEEPER = `[program:a]\ncommand=sh -c ': >up; exec sleep 1000'\nstartsecs=0\n`;
 const conf = (text) => ({ 'supervisord.conf': HEAD + text });
 
 test('as PID 1 it has its name, takes RUNAGAIN_ variables, and answers the subcommands', async () => {
