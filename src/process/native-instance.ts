@@ -1,5 +1,6 @@
 // The processes of one instance: starts its runs, signals them, and sees them and their leftovers out.
 import { SIGHUP, SIGKILL, SIGTERM, signalName } from '../config/values/signals.ts';
+import { runsOnce } from '../core/instance/results.ts';
 import type { Exit } from '../core/instance/state.ts';
 import type { LeftoversEvent, Variables, Terms } from '../core/protocol.ts';
 import type { InstanceProcesses, InstanceSetup, Warn } from '../runtime/ports.ts';
@@ -219,6 +220,7 @@ export class NativeInstance implements InstanceProcesses {
       pid,
       toGroup: settings.signalGroup,
       sparesBackground: this.#sparesBackground(),
+      runsOnce: runsOnce(settings),
       ownChildren: () => this.#ownChildren(),
       onForbidden: (signal) => this.#warnOfForbidden(signal),
       onEnd: (exit) => this.#onRunEnded(exit),

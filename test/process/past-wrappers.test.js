@@ -41,6 +41,12 @@ for (const shellName of ['dash', 'bash']) {
       ['-g --instances 1', 'timeout 1000 ./w 0 TERM', 'SIGTERM', 'TERM 0'],
       ['', 'flock lock ./w 0 TERM', 'SIGQUIT', 'TERM 0'],
       ['--keep-leftovers', './w 0 TERM; echo went on', 'SIGTERM', 'TERM 0'],
+      // A script that runs once, and was cut short, has not succeeded.
+      ['--once', './w 0 TERM; echo went on', 'SIGTERM', 'TERM 143'],
+      ['--restart never -g', './w 0 TERM; echo went on', 'SIGTERM', 'TERM 143'],
+      ['--once', './w 5 TERM; echo went on', 'SIGTERM', 'TERM 5'],
+      ['--once', './w 0 TERM', 'SIGTERM', 'TERM 0'],
+      ['--once -g', 'flock lock ./w 0 TERM', 'SIGTERM', 'TERM 0'],
     ];
     const results = await Promise.all(
       cases.map(([options, script, signal]) => drainWith(options, [shellName, '-c', script], signal)),

@@ -3,6 +3,7 @@
 // A wrapper, such as npm or su, only waits for its child and passes on its exit code, so it is sent nothing. A shell with
 // a script is sent the signal, or it would go on to its next command. If it dies of that, its children are signalled in turn.
 import { SIGCHLD, SIGCONT, SIGINT, SIGTERM, SIGURG, SIGWINCH } from '../../config/values/signals.ts';
+import type { Exit } from './state.ts';
 
 /** One of a run's processes. In a list the command comes first, and the list is empty where there is no /proc. */
 export interface ProcessView {
@@ -106,6 +107,14 @@ export function reasonForTerm(processes: Processes, signal: number, toGroup: boo
   if (command.ignores.includes(signal)) return 'ignored';
   const worker = deciding.find(needsTerm);
   return worker ? (worker.isPhpWorker ? 'php' : 'not-caught') : null;
+}
+
+/** The result of a run that was asked to end with `signal`, and whose worker may have outlived a shell that died of it. */
+export function exitOfRun(ofCommand: Exit, ofWorker: Exit, signal: number, runsOnce: boolean): Exit {
+  // A background job that was sent SIGTERM in place of the stop signal, and died of it, says nothing new.
+  if (ofWorker.signal === SIGTERM && ofCommand.signal === signal) return ofCommand;
+  // Here 0 would say that the whole script is done, when only one of its steps is.
+  return runsOnce && ofWorker.exitCode === 0 ? ofCommand : ofWorker;
 }
 
 /** What is still running under a shell that has had the signal. Linux does not record whether it was passed on. */

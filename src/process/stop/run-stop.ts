@@ -3,6 +3,7 @@ import { exitCodeOf, SIGSTOP, SIGTERM, SIGTSTP } from '../../config/values/signa
 import type { Exit } from '../../core/instance/state.ts';
 import {
   childrenOf,
+  exitOfRun,
   isDeafTo,
   isInBackground,
   type ProcessView,
@@ -39,6 +40,7 @@ export interface RunStopSetup {
   readonly toGroup: boolean;
   /** Whether what a shell has put in the background may outlive the run. */
   readonly sparesBackground: boolean;
+  readonly runsOnce: boolean;
   /** Our children that are this run's. */
   readonly ownChildren: () => readonly number[];
   readonly onForbidden: (signal: number) => void;
@@ -144,10 +146,9 @@ export class RunStop {
     if (!isDirect) this.#timer ??= setTimeout(() => this.#lookAgain(), LOOK_AGAIN_MS);
   }
 
-  /** A background job that was sent SIGTERM in place of the stop signal, and died of it, says nothing new. */
   #end(ofWorker: Exit | null | undefined): void {
     const own = this.#command.exit;
-    const exit = !ofWorker || (ofWorker.signal === SIGTERM && own?.signal === this.#signal) ? own : ofWorker;
+    const exit = own && ofWorker ? exitOfRun(own, ofWorker, this.#signal, this.#setup.runsOnce) : (own ?? ofWorker);
     clearTimeout(this.#timer);
     if (exit) this.#setup.onEnd(exit);
   }
