@@ -72,7 +72,7 @@ test('20,000 jobs in bursts, on three queues with one total, are each done once 
   expect(mostAtOnce(dir)).toBeLessThanOrEqual(TOTAL);
   expect(Math.max(...QUEUES.flatMap((queue) => sizesOf(pool, queue)))).toBeGreaterThan(TOTAL / QUEUES.length);
   expect(pool.runs.filter(({ outcome }) => outcome === 'failed')).toEqual([]);
-  expect(pool.warnings.map(({ event }) => event).toSorted()).toEqual(
+  expect(pool.warnings.map(({ event }) => event).toSorted((one, other) => one.localeCompare(other))).toEqual(
     OUTAGE.flatMap((event) => QUEUES.map(() => event)),
   );
   expect((await pool.stop()).code).toBe(0);
