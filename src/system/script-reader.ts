@@ -1,9 +1,10 @@
 // Hands V8 a bundle and its code cache. Copying the two into fresh memory would add more than a millisecond to a start,
 // and V8 reads only those parts of the source that the cache lacks. So they are mapped, if there is an addon.
-import { closeSync, fstatSync, openSync, readFileSync } from 'node:fs';
+import { constants, fstatSync, readFileSync } from 'node:fs';
 import { Script } from 'node:vm';
 import type { Addon } from './addon.ts';
 import { systemError } from './errors.ts';
+import { withFile } from './files.ts';
 
 export interface ScriptFiles {
   /** What stack traces call it. */
@@ -14,9 +15,7 @@ export interface ScriptFiles {
 }
 
 function mapped<T>(path: string, map: (fd: number, size: number) => T | number): T {
-  const fd = openSync(path, 'r');
-  const contents = map(fd, fstatSync(fd).size);
-  closeSync(fd);
+  const contents = withFile(path, constants.O_RDONLY, (fd) => map(fd, fstatSync(fd).size));
   if (typeof contents === 'number') throw systemError(contents);
   return contents;
 }

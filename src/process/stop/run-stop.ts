@@ -148,9 +148,8 @@ export class RunStop {
 
   #end(ofWorker: Exit | null | undefined): void {
     const own = this.#command.exit;
-    const exit = own && ofWorker ? exitOfRun(own, ofWorker, this.#signal, this.#setup.runsOnce) : (own ?? ofWorker);
     clearTimeout(this.#timer);
-    if (exit) this.#setup.onEnd(exit);
+    if (own) this.#setup.onEnd(ofWorker ? exitOfRun(own, ofWorker, this.#signal, this.#setup.runsOnce) : own);
   }
 
   #lookAgain(): void {
