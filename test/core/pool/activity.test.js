@@ -23,7 +23,8 @@ const hasInstances = (pool, count) => pool.until(async () => (await pool.status(
 
 test('going from 7 to 3 keeps the three busy workers, which status and the metric show', async () => {
   const port = await freePort();
-  const pool = await startRange(7, [...BUSY_FILE, '--listen', `127.0.0.1:${port}`]);
+  // Busy runs add to the backlog, so with room for an eighth the pool could grow before the backlog is emptied.
+  const pool = await startRange(7, [...BUSY_FILE, '--instances', '0-7', '--listen', `127.0.0.1:${port}`]);
   for (const instance of [4, 5, 6]) pool.write(`busy-${instance}`);
   setBacklog(pool, 0);
   await hasInstances(pool, 3);
